@@ -1,0 +1,1 @@
+"""Stagewise: tuned ensembles, staged curves and traceable submissions from a table."""

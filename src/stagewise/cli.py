@@ -1,0 +1,129 @@
+"""The `stagewise` command. Each subcommand imports what it needs, so that the others start quickly."""
+
+import argparse
+import json
+import signal
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from stagewise.errors import StagewiseError, describe
+
+EXAMPLES = ("titanic", "blobs")
+EFFORTS = ("quick", "standard", "thorough")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
+        prog="stagewise", description="Tuned ensembles, an honest report and traceable submissions."
+    )
+    root.add_argument("--version", action="version", version=metadata.version("stagewise"))
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
+
+    init = commands.add_parser("init", help="make a project for your table, or for an example")
+    init.set_defaults(command=_init)
+    init.add_argument("folder", metavar="DIR", type=Path)
+    table = init.add_mutually_exclusive_group(required=True)
+    table.add_argument("--example", choices=EXAMPLES)
+    table.add_argument("--train", metavar="FILE", type=Path, help="the labelled table")
+    init.add_argument("--test", metavar="FILE", type=Path, help="the table to predict")
+    init.add_argument("--target", metavar="COLUMN", help="the column to predict")
+    init.add_argument("--id", metavar="COLUMN", help="the column that names each row")
+    init.add_argument(
+        "--metric", metavar="NAME", help="such as accuracy, roc_auc, log_loss, f1, rmse, rmsle, mae or r2"
+    )
+    init.add_argument("--task", choices=("classification", "regression"), help="inferred by default")
+    init.add_argument(
+        "--effort", choices=EFFORTS, help="how many models to write into params.yaml (default: standard)"
+    )
+    init.add_argument(
+        "--sample-submission", metavar="FILE", type=Path, help="copy this file's header and form"
+    )
+    read = init.add_argument_group("reading, where what is detected is wrong or ambiguous")
+    read.add_argument("--encoding")
+    read.add_argument("--separator")
+    read.add_argument("--header-row", metavar="N", type=int)
+    read.add_argument("--sheet")
+    read.add_argument("--decimal", choices=(".", ","), metavar="MARK")
+    read.add_argument("--day-first", action=argparse.BooleanOptionalAction)
+    read.add_argument(
+        "--gap", dest="gaps", metavar="WORD", action="append", help="a spelling of a missing value"
+    )
+
+    predict = commands.add_parser("predict", help="score new rows, inside a project")
+    predict.set_defaults(command=_predict)
+    predict.add_argument("file", metavar="FILE", type=Path)
+    predict.add_argument(
+        "-o", "--output", metavar="OUT", type=Path, required=True, help="the CSV file to write"
+    )
+    predict.add_argument("--model", metavar="NAME", help="by default, the model of results/submission.csv")
+    form = predict.add_mutually_exclusive_group()
+    form.add_argument("--probabilities", action="store_const", const=True, help="write a column per class")
+    form.add_argument(
+        "--labels", dest="probabilities", action="store_const", const=False, help="write labels"
+    )
+
+    trace = commands.add_parser(
+        "trace", help="show what a result was made from; exit 1 if it is stale or altered"
+    )
+    trace.set_defaults(command=_trace)
+    trace.add_argument("file", metavar="FILE", type=Path)
+    trace.add_argument("--json", action="store_true", help="print the same for programs")
+    return root
+
+
+def main() -> int:
+    arguments = parser().parse_args()
+    try:
+        return arguments.command(arguments)
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (StagewiseError, OSError, MemoryError) as error:
+        print(f"Error: {describe(error)}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _init(arguments: argparse.Namespace) -> int:
+    from stagewise.setup.project import init_example, init_table
+    from stagewise.setup.request import Request
+
+    given = {
+        name: value
+        for name, value in vars(arguments).items()
+        if value is not None and name not in ("command", "folder")
+    }
+    if example := given.pop("example", None):
+        if given:
+            raise StagewiseError(
+                f"An example keeps its published set-up. Leave out --{next(iter(given)).replace('_', '-')}."
+            )
+        notes = init_example(arguments.folder, example)
+    else:
+        notes = init_table(arguments.folder, Request.of(given))
+    print("\n".join(notes))
+    return 0
+
+
+def _predict(arguments: argparse.Namespace) -> int:
+    from stagewise.predict import predict_file
+    from stagewise.reading.matrix import unseen_note
+
+    predictor, rows = predict_file(
+        arguments.file, arguments.output, model=arguments.model, probabilities=arguments.probabilities
+    )
+    if predictor.unseen:
+        print(unseen_note(predictor.unseen), file=sys.stderr)
+    print(f"Wrote {rows:,} predictions of {predictor.model} to {arguments.output}.", file=sys.stderr)
+    return 0
+
+
+def _trace(arguments: argparse.Namespace) -> int:
+    from pydantic_core import to_jsonable_python
+
+    from stagewise.trace import lines, trace
+
+    found = trace(arguments.file)
+    print(json.dumps(to_jsonable_python(found), indent=1) if arguments.json else "\n".join(lines(found)))
+    return 0 if found.status in ("current", "raw") else 1

@@ -1,0 +1,51 @@
+"""Importing what params.yaml names: a library's class, or code under the project's `src/`."""
+
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from stagewise.errors import StagewiseError, describe, suggest
+
+USER_CODE = "src"
+
+
+def import_object(path: str) -> Any:
+    module_name, _, name = path.replace(":", ".").rpartition(".")
+    if not module_name:
+        raise StagewiseError(f"{path!r} is not an import path. Write it as module.name.")
+    try:
+        module = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        raise StagewiseError(
+            f"Cannot import {path}: there is no module {error.name!r}. Install its package, "
+            f"or put your own module in {USER_CODE}/."
+        ) from None
+    except Exception as error:
+        raise StagewiseError(f"Cannot import {path}: {describe(error)}. Correct {module_name}.") from None
+    if not hasattr(module, name):
+        public = [other for other in dir(module) if not other.startswith("_")]
+        raise StagewiseError(f"{module_name} has no {name!r}. {suggest(name, public)}")
+    return getattr(module, name)
+
+
+@contextmanager
+def project_code(root: Path) -> Iterator[None]:
+    """Import from this project's `src/` as it is now, and from nowhere else that stamps do not track."""
+    folder = (root / USER_CODE).resolve()
+    before, path = set(sys.modules), sys.path[:]
+    sys.path[:] = [str(folder), *(entry for entry in path if Path(entry).resolve() != root.resolve())]
+    # Python trusts bytecode whose source has the same size and second, which an edit can keep.
+    for cached in folder.glob("**/__pycache__/*.pyc"):
+        if "stagewise" not in cached.relative_to(folder).parts:
+            cached.unlink(missing_ok=True)
+    try:
+        yield
+    finally:
+        sys.path[:] = path
+        for name in set(sys.modules) - before:
+            file = getattr(sys.modules[name], "__file__", None) or ""
+            if file.startswith(str(folder)) and name.partition(".")[0] != "stagewise":
+                del sys.modules[name]

@@ -1,0 +1,164 @@
+"""Ways to combine what other models predict. None of them refits a member."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import softmax
+
+from stagewise.imports import import_object
+from stagewise.learning import estimators
+from stagewise.learning.estimators import Values
+from stagewise.learning.preprocess import TargetScale
+from stagewise.prediction import REJECTED, Array, Prediction
+from stagewise.recipes import Recipe
+from stagewise.schema import Target
+
+Members = Sequence[Prediction]
+
+FLOOR = 1e-6  # of a probability whose logarithm is taken
+MOST_WEIGHING_ROWS = 100_000
+
+
+class Combiner:
+    options: ClassVar[Values] = {}  # its parameters, with their defaults
+
+    def __init__(self, recipe: Recipe, candidate: Values, target: Target) -> None:
+        self.recipe, self.candidate, self.target = recipe, candidate, target
+        self.values = self.options | recipe.fixed | candidate
+        self.classes = len(target.classes)
+        self.scale = TargetScale(recipe.log_target)
+        weights = np.array(recipe.weights or [1.0] * len(recipe.members))
+        self.state: dict[str, Any] = {"weights": weights}  # all that is saved
+
+    def fit(self, members: Members, truth: Array) -> None:
+        """Learn from the members' out-of-fold predictions."""
+
+    def predict(self, members: Members) -> Prediction:
+        raise NotImplementedError
+
+    @property
+    def shares(self) -> list[float] | None:
+        weights = self.state["weights"]
+        return (weights / weights.sum()).tolist()
+
+    def _outputs(self, members: Members) -> list[Array]:
+        if self.classes:
+            return [member.probabilities().astype(float) for member in members]
+        return [self.scale.forward(member.value) for member in members]
+
+
+class Average(Combiner):
+    def predict(self, members: Members) -> Prediction:
+        weights = self.state["weights"]
+        mean = sum(weight * output for weight, output in zip(weights, self._outputs(members))) / weights.sum()
+        return Prediction.from_proba(mean) if self.classes else self.scale.back(Prediction(mean))
+
+
+class WeightedAverage(Average):
+    """Adds, round by round, the member that most lowers the log loss or the squared error."""
+
+    options: ClassVar[Values] = {"rounds": 40, "calibrate": False}
+
+    def fit(self, members: Members, truth: Array) -> None:
+        if type(self.values["rounds"]) is not int or self.values["rounds"] < 1:
+            raise ValueError("`rounds` must be a whole number of at least 1")
+        some = slice(None, None, -(-len(truth) // MOST_WEIGHING_ROWS))
+        members, truth = [member[some] for member in members], truth[some]
+        if self.recipe.weights is None:
+            self.state["weights"] = self._greedy(self._outputs(members), truth)
+        if self.values["calibrate"] and self.classes:
+            logs, rows = np.log(super().predict(members).probabilities() + FLOOR), np.arange(len(truth))
+            best = minimize_scalar(
+                lambda power: -np.log(softmax(power * logs, axis=1)[rows, truth]).mean(), bounds=(0.5, 3)
+            )
+            self.state["power"] = float(best.x)
+
+    def _greedy(self, outputs: list[Array], truth: Array) -> Array:
+        if self.classes:
+            options = np.array([output[np.arange(len(truth)), truth] + FLOOR for output in outputs])
+        else:
+            options = np.array(outputs) - self.scale.forward(truth)
+        counts, total = np.zeros(len(options)), np.zeros(len(truth))
+        for _ in range(self.values["rounds"]):
+            losses = -np.log(total + options) if self.classes else (total + options) ** 2
+            best = losses.sum(axis=1).argmin()
+            counts[best] += 1
+            total += options[best]
+        return counts
+
+    def predict(self, members: Members) -> Prediction:
+        mean = super().predict(members)
+        if "power" not in self.state:
+            return mean
+        return Prediction.from_proba(
+            softmax(self.state["power"] * np.log(mean.probabilities() + FLOOR), axis=1)
+        )
+
+
+class PluralityVote(Combiner):
+    """Ties go to the first class. Its probabilities are the shares of the vote."""
+
+    def predict(self, members: Members) -> Prediction:
+        votes = np.zeros((len(members[0]), self.classes))
+        for member, weight in zip(members, self.state["weights"]):
+            votes[np.arange(len(votes)), member.value] += weight
+        return Prediction(votes.argmax(axis=1), votes / self.state["weights"].sum())
+
+
+class MajorityVote(PluralityVote):
+    def predict(self, members: Members) -> Prediction:
+        vote = super().predict(members)
+        return Prediction(np.where(vote.probabilities().max(axis=1) > 0.5, vote.value, REJECTED), vote.proba)
+
+
+class WeightedVote(PluralityVote):
+    """Weighs each member by the log odds of its being right, as AdaBoost does."""
+
+    def fit(self, members: Members, truth: Array) -> None:
+        if self.recipe.weights is None:
+            right = np.array([((member.value == truth).sum() + 1) / (len(truth) + 2) for member in members])
+            weights = np.maximum(np.log(right / (1 - right)) + np.log(self.classes - 1), 0)
+            self.state["weights"] = weights if weights.any() else np.ones(len(members))
+
+
+class Stacking(Combiner):
+    def fit(self, members: Members, truth: Array) -> None:
+        stacker = estimators.build(self.recipe, self.candidate, self.target)
+        X, y = self._table(members), self.scale.forward(truth)
+        self.state = {"centre": 0.0, "spread": 1.0}
+        if not self.classes:  # so that one grid suits a target in any unit
+            self.state = {"centre": float(y.mean()), "spread": float(y.std()) or 1.0}
+            X, y = self._standard(X), self._standard(y)
+        self.state["stacker"] = stacker.fit(X, y)
+
+    def predict(self, members: Members) -> Prediction:
+        stacker = self.state["stacker"]
+        prediction = estimators.predict(stacker, self._standard(self._table(members)), self.classes)
+        if not self.classes:
+            return TargetScale(self.scale.log, self.state["centre"], self.state["spread"]).back(prediction)
+        if prediction.proba is None or len(stacker.classes_) == self.classes:
+            return prediction
+        proba = np.zeros((len(prediction), self.classes))  # a rare class was missing from its rows
+        proba[:, stacker.classes_] = prediction.proba
+        return Prediction(prediction.value, proba)
+
+    @property
+    def shares(self) -> None:
+        return None
+
+    def _standard(self, values: Array) -> Array:
+        return (values - self.state["centre"]) / self.state["spread"]
+
+    def _table(self, members: Members) -> Array:
+        return np.column_stack(
+            [output[:, 1] if self.classes == 2 else output for output in self._outputs(members)]
+        )
+
+
+def combiner_for(recipe: Recipe, candidate: Values, target: Target) -> Combiner:
+    # By kind, and not by the recipe's own path, which may come from a saved file.
+    form = recipe.traits.form(recipe.task)
+    assert form is not None
+    return import_object(form.estimator)(recipe, candidate, target)

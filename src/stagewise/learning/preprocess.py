@@ -1,0 +1,164 @@
+"""Imputing, scaling and encoding. Always fitted on the rows that a model is fitted on, and no others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import (
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    QuantileTransformer,
+    RobustScaler,
+    SplineTransformer,
+    StandardScaler,
+    TargetEncoder,
+)
+
+from stagewise.learning.dataset import Dataset
+from stagewise.params import Preprocess
+from stagewise.prediction import Array, Prediction
+from stagewise.recipes import Recipe
+from stagewise.schema import Feature, Target
+
+GAP_LEVEL = -1
+
+
+def make_preprocessor(
+    settings: Preprocess, features: list[Feature], target: Target, *, rows: int, seed: int
+) -> Any:
+    """Return an unfitted transformer. Its output is continuous, discrete, then categorical columns."""
+    continuous, discrete, categories = (
+        [place for place, feature in enumerate(features) if feature.role == role]
+        for role in ("continuous", "discrete", "categorical")
+    )
+    most = 2 if settings.encode == "target" else settings.max_levels
+    many = [place for place in categories if len(features[place].levels) > most]
+    few = [place for place in categories if place not in many]
+
+    def scaler() -> list[Any]:
+        return {
+            "minmax": [MinMaxScaler()],
+            "standard": [StandardScaler()],
+            "robust": [RobustScaler()],
+            "quantile": [
+                QuantileTransformer(
+                    n_quantiles=min(rows, 100), output_distribution="normal", random_state=seed
+                )
+            ],
+            "none": [],
+        }[settings.scale]
+
+    def imputer(strategy: str) -> list[Any]:
+        if settings.impute == "none":
+            return []
+        return [
+            SimpleImputer(
+                strategy="median" if settings.impute == "median" else strategy, keep_empty_features=True
+            )
+        ]
+
+    def category_imputer() -> Any:
+        strategy = "constant" if settings.category_gaps == "level" else "most_frequent"
+        return SimpleImputer(strategy=strategy, fill_value=GAP_LEVEL, keep_empty_features=True)
+
+    kind = "continuous" if not target.classes else "binary" if len(target.classes) == 2 else "multiclass"
+    target_encoder = TargetEncoder(target_type=kind, cv=KFold(min(5, rows), shuffle=True, random_state=seed))
+    branches = [
+        ("continuous", [*imputer("mean"), *scaler()], continuous),
+        ("discrete", [*imputer("most_frequent"), *scaler()], discrete),
+        ("many", [category_imputer(), target_encoder, *scaler()], many),
+    ]
+    if settings.splines:
+        ranks = QuantileTransformer(n_quantiles=min(rows, 100), random_state=seed)
+        branches.append(
+            ("splines", [*imputer("mean"), ranks, SplineTransformer(settings.splines)], continuous)
+        )
+    if settings.flag_gaps:
+        branches.append(("gaps", [MissingIndicator(error_on_new=False)], continuous + discrete))
+    branches.append(("few", [category_imputer(), _encoder(settings)], few))
+    return ColumnTransformer(
+        [
+            (name, make_pipeline(*steps) if steps else "passthrough", columns)
+            for name, steps, columns in branches
+            if columns
+        ],
+        sparse_threshold=0,
+    )
+
+
+def _encoder(settings: Preprocess) -> Any:
+    if settings.encode == "onehot":
+        return OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    unknown = np.nan if settings.encode == "native" else -1
+    return OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=unknown)
+
+
+@dataclass(frozen=True)
+class TargetScale:
+    """The scale on which a regression is fitted."""
+
+    log: bool = False
+    centre: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def fit(cls, recipe: Recipe, y: Array) -> "TargetScale":
+        scale = cls(recipe.log_target)
+        if recipe.preprocess is None or recipe.preprocess.target != "standard":
+            return scale
+        values = scale.forward(y)
+        return cls(scale.log, float(values.mean()), float(values.std()) or 1.0)
+
+    def forward(self, values: Array) -> Array:
+        if self == TargetScale():
+            return values
+        return ((np.log1p(values) if self.log else values) - self.centre) / self.spread
+
+    def back(self, prediction: Prediction) -> Prediction:
+        if self == TargetScale():
+            return prediction
+        values = prediction.value.astype(float) * self.spread + self.centre
+        # Keep a wild extrapolation finite, and an amount from going below zero.
+        return Prediction(np.expm1(np.clip(values, 0, 300)) if self.log else values)
+
+
+class Prepared:
+    """Some rows made ready for an estimator, with the transformer that did it."""
+
+    def __init__(self, data: Dataset, rows: Array, recipe: Recipe) -> None:
+        assert recipe.preprocess is not None
+        self._data = data
+        self.rows = data.sample(rows, recipe.rows, recipe.seed)
+        self.classes = len(data.target.classes)
+        self.truth = data.y[self.rows]
+        if recipe.log_target and self.truth.min() < 0:
+            raise ValueError("a target with negative values has no logarithm")
+        self.scale = TargetScale.fit(recipe, self.truth)
+        self.y = self.scale.forward(self.truth)
+        self.preprocessor = make_preprocessor(
+            recipe.preprocess, data.features, data.target, rows=len(self.rows), seed=recipe.seed
+        )
+        self.X = np.ascontiguousarray(self.preprocessor.fit_transform(data.X[self.rows], self.y), dtype=float)
+        places = self.preprocessor.output_indices_
+        native = recipe.preprocess.encode == "native" and "few" in places
+        self.categorical = list(range(self.X.shape[1]))[places["few"]] if native else []
+
+    def transform(self, X: Array) -> Array:
+        return transform(self.preprocessor, X)
+
+    @cached_property
+    def seen(self) -> Array:
+        """The fitting rows as a prediction sees them. Target encoding is cross-fitted only for the fit."""
+        return (
+            self.transform(self._data.X[self.rows]) if "many" in self.preprocessor.output_indices_ else self.X
+        )
+
+
+def transform(preprocessor: Any, X: Array) -> Array:
+    return np.ascontiguousarray(preprocessor.transform(X), dtype=float)

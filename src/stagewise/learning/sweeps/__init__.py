@@ -1,0 +1,1 @@
+"""The work that the candidates of one kind of model can share."""

@@ -1,0 +1,119 @@
+"""AdaBoost. On a small table the library spends most of a round on checks, so the search drives the trees."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.extmath import softmax
+
+from stagewise.learning.estimators import Values
+from stagewise.learning.preprocess import Prepared
+from stagewise.learning.sweeps.plain import is_count
+from stagewise.learning.sweeps.staged import Reader, StagedSweep, Visit
+from stagewise.prediction import Array, Prediction
+
+EPSILON = np.finfo(float).eps
+SEED_BOUND = np.iinfo(np.int32).max
+
+
+class Votes:
+    """The weighted votes of the learners so far, summed as AdaBoostClassifier sums them."""
+
+    def __init__(self, rows: int, classes: int) -> None:
+        self._sums = np.zeros((rows, classes))
+        self._ballots = np.where(np.eye(classes, dtype=bool), 1, -1 / (classes - 1))
+        self._weights: list[float] = []
+
+    def add(self, labels: Array, weight: float) -> None:
+        self._sums += (self._ballots * weight).take(labels, axis=0)
+        self._weights.append(weight)
+
+    def read(self, rows: slice = slice(None)) -> Prediction:
+        shares = self._sums[rows] / np.sum(self._weights)
+        classes = shares.shape[1]
+        margin = shares[:, 1] - shares[:, 0] if classes == 2 else shares
+        return Prediction.from_margin(margin, softmax(shares / (classes - 1), copy=False))
+
+
+class AdaBoostSweep(StagedSweep):
+    def stages(self, estimator: Any, X: Array) -> Iterator[Reader]:
+        if not self.classes:
+            outputs = np.column_stack([learner.predict(X) for learner in estimator.estimators_])
+            for count in range(1, outputs.shape[1] + 1):
+                yield partial(_weighted_median, outputs[:, :count], estimator.estimator_weights_)
+            return
+        votes = Votes(len(X), self.classes)
+        for learner, weight in zip(estimator.estimators_, estimator.estimator_weights_):
+            votes.add(learner.predict(X), weight)
+            yield votes.read
+
+    def predict(self, estimator: Any, X: Array) -> Prediction:
+        return list(self.stages(estimator, X))[-1]()
+
+    def grow(self, candidate: Values, data: Prepared, valid: Array, visit: Visit) -> None:
+        booster = self.build(candidate)
+        if not self._can_drive(self.recipe.fixed | candidate, booster, data, valid):
+            self.watch(booster, data, (data.seen, valid), visit)
+            return
+        rows = len(data.X)
+        parts = [data.X, valid] if data.seen is data.X else [data.X, data.seen, valid]
+        everything = np.concatenate(parts, dtype=np.float32)
+        votes = Votes(len(everything), self.classes)
+        end = len(everything) - len(valid)
+        readers = (partial(votes.read, slice(end - rows, end)), partial(votes.read, slice(end, None)))
+        for labels, weight in _boost(booster, everything, data.y, self.classes):
+            votes.add(labels, weight)
+            visit(readers)
+
+    def _can_drive(self, values: Values, booster: Any, data: Prepared, valid: Array) -> bool:
+        own = {key for key in values if not key.startswith("estimator__")}
+        return (
+            self.recipe.base == "sklearn.tree.DecisionTreeClassifier"
+            and own <= {"n_estimators", "learning_rate", "random_state"}
+            and type(booster.learning_rate) in (int, float)
+            and 0 < booster.learning_rate <= 10
+            and is_count(booster.random_state, 0)
+            and all(np.abs(X).max() <= np.finfo(np.float32).max for X in (data.X, valid))  # false with gaps
+        )
+
+
+def _boost(booster: Any, everything: Array, y: Array, classes: int) -> Iterator[tuple[Array, float]]:
+    """Yield each round's labels for all rows, and its weight. The fitting rows come first."""
+    X = np.asfortranarray(everything[: len(y)])
+    tree = booster.estimator
+    class_weights = compute_sample_weight(tree.class_weight, y)
+    seeds, random = np.random.RandomState(booster.random_state), np.random.RandomState()
+    tree.class_weight, tree.random_state = None, random
+    weights = np.ones(len(y)) / len(y)
+    for stage in range(booster.n_estimators):
+        weights = np.maximum(weights, EPSILON)
+        random.seed(seeds.randint(SEED_BOUND))
+        with config_context(skip_parameter_validation=stage > 0, assume_finite=True):
+            nodes = tree.fit(X, y, sample_weight=weights * class_weights, check_input=False).tree_
+        labels = nodes.value[:, 0].argmax(axis=1).take(nodes.apply(everything))
+        wrong = labels[: len(y)] != y
+        error = (wrong * weights).sum() / weights.sum()
+        if error <= 0:
+            yield labels, 1.0
+            return
+        if error >= 1 - 1 / classes:
+            if stage == 0:
+                raise ValueError("the first tree is no better than chance, so there is nothing to boost")
+            return
+        weight = booster.learning_rate * (np.log((1 - error) / error) + np.log(classes - 1.0))
+        yield labels, weight
+        weights = np.exp(np.log(weights) + weight * wrong)
+        if not np.isfinite(total := weights.sum()):
+            return
+        weights /= total
+
+
+def _weighted_median(outputs: Array, weights: Array) -> Prediction:
+    order = outputs.argsort(axis=1)
+    mass = weights[order].cumsum(axis=1)
+    middle = (mass >= 0.5 * mass[:, -1:]).argmax(axis=1)
+    rows = np.arange(len(outputs))
+    return Prediction(outputs[rows, order[rows, middle]])

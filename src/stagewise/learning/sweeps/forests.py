@@ -1,0 +1,80 @@
+"""Bagging and forests: the first n learners are the ensemble of n."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from stagewise.learning.estimators import Values
+from stagewise.learning.preprocess import Prepared
+from stagewise.learning.sweeps.staged import Reader, StagedSweep
+from stagewise.learning.sweeps.trees import effective_tree
+from stagewise.prediction import Array, Prediction
+
+
+class ForestSweep(StagedSweep):
+    def effective(self, values: Values, width: int) -> Values:
+        return super().effective(values, width) if self.recipe.base else effective_tree(values, width)
+
+    def stages(self, estimator: Any, X: Array) -> Iterator[Reader]:
+        total: Any = 0
+        margins: Any = 0
+        has_margins = hasattr(estimator, "decision_function")
+        for count, (learner, seen) in enumerate(self._learners(estimator, X), 1):
+            total = total + self._output(learner, seen)
+            if has_margins:
+                margins = margins + learner.decision_function(seen)
+            yield partial(self._mean, total, margins if has_margins else None, count)
+
+    def out_of_bag(self, estimator: Any, data: Prepared) -> tuple[Array, Prediction] | None:
+        total = np.zeros((len(data.X), self.classes) if self.classes else len(data.X))
+        counts = np.zeros(len(data.X))
+        for (learner, seen), drawn in zip(self._learners(estimator, data.X), estimator.estimators_samples_):
+            missed = np.bincount(drawn, minlength=len(data.X)) == 0
+            if missed.any():
+                total[missed] += self._output(learner, seen[missed])
+                counts += missed
+        if not len(rows := np.flatnonzero(counts)):
+            return None
+        return rows, self._mean(total[rows], None, counts[rows, None] if self.classes else counts[rows])
+
+    def _learners(self, estimator: Any, X: Array) -> Iterator[tuple[Any, Array]]:
+        """Yield each learner with the columns that it takes."""
+        if self._of_trees:
+            X = X.astype(np.float32)
+        if not self.recipe.base:
+            return ((learner, X) for learner in estimator.estimators_)
+        return (
+            (learner, X[:, columns])
+            for learner, columns in zip(estimator.estimators_, estimator.estimators_features_)
+        )
+
+    @property
+    def _of_trees(self) -> bool:
+        return self.recipe.base is None or self.recipe.base.startswith("sklearn.tree.")
+
+    def _output(self, learner: Any, X: Array) -> Array:
+        if not self.classes:
+            return learner.tree_.predict(X)[:, 0] if self._of_trees else learner.predict(X)
+        if not hasattr(learner, "predict_proba"):
+            return np.eye(self.classes)[learner.predict(X)]
+        shares = learner.tree_.predict(X) if self._of_trees else learner.predict_proba(X)
+        if len(learner.classes_) == self.classes:
+            return shares
+        proba = np.zeros((len(X), self.classes))
+        proba[:, learner.classes_.astype(int)] = shares
+        return proba
+
+    def _mean(self, total: Array, margins: Array | None, count: Array | int) -> Prediction:
+        mean = total / count
+        if not self.classes:
+            return Prediction(mean)
+        return Prediction(mean.argmax(axis=1), mean, None if margins is None else margins / count)
+
+    def predict(self, estimator: Any, X: Array) -> Prediction:
+        if not self.recipe.base:
+            return super().predict(estimator, X)
+        for read in self.stages(estimator, X):  # noqa: B007
+            pass
+        return read()

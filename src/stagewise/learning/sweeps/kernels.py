@@ -1,0 +1,62 @@
+"""The RBF SVM: one kernel matrix serves every C."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from stagewise.learning.estimators import Values
+from stagewise.learning.preprocess import Prepared
+from stagewise.learning.sweeps.plain import Score, Sweep, Trial
+from stagewise.prediction import Array, Prediction
+
+MOST_ROWS = 8_000  # a kernel matrix of 0.5 GB per worker
+SHARED = ("C", "epsilon", "class_weight")
+
+
+class KernelSweep(Sweep):
+    def shared(self, values: Values) -> Sequence[str]:
+        gamma = values.get("gamma", "scale")
+        known = values.keys() <= {*SHARED, "gamma", "random_state", "tol", "max_iter", "cache_size"}
+        return (
+            SHARED
+            if known and (gamma in ("scale", "auto") or (type(gamma) in (int, float) and gamma > 0))
+            else ()
+        )
+
+    def run(
+        self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None
+    ) -> Iterator[Trial]:
+        values = self.recipe.fixed | candidates[0]
+        if len(data.X) > MOST_ROWS or not self.shared(values):
+            yield from super().run(candidates, data, valid, curve)
+            return
+        gamma = _gamma(values.get("gamma", "scale"), data.X)
+        kernel = _kernel(data.X, data.X, gamma)
+        rows = [
+            kernel if data.seen is data.X else _kernel(data.seen, data.X, gamma),
+            _kernel(valid, data.X, gamma),
+        ]
+        for place, candidate in enumerate(candidates):
+            estimator = self.build(candidate).set_params(kernel="precomputed").fit(kernel, data.y)
+            yield Trial(place, self.predict(estimator, rows[0]), self.predict(estimator, rows[1]))
+
+    def predict(self, estimator: Any, X: Array) -> Prediction:
+        if self.classes != 2 or hasattr(estimator, "predict_proba"):
+            return super().predict(estimator, X)
+        margin = estimator.decision_function(X)
+        return Prediction((margin >= 0).astype(np.intp), margin=margin)
+
+
+def _gamma(setting: str | float, X: Array) -> float:
+    if setting == "scale":
+        return 1 / (X.shape[1] * X.var()) if X.var() else 1.0
+    return 1 / X.shape[1] if setting == "auto" else float(setting)
+
+
+def _kernel(rows: Array, fitting: Array, gamma: float) -> Array:
+    # cdist, unlike a matrix product, gives equal rows exactly equal values.
+    kernel = cdist(rows, fitting, "sqeuclidean")
+    kernel *= -gamma
+    return np.exp(kernel, out=kernel)

@@ -1,0 +1,65 @@
+"""LightGBM: stages are read while it trains, when it has every row's running sum at hand."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from stagewise.learning.estimators import Values
+from stagewise.learning.preprocess import Prepared
+from stagewise.learning.sweeps.staged import StagedSweep, Visit
+from stagewise.prediction import Array, Prediction
+
+
+class LightGBMSweep(StagedSweep):
+    def has_stages(self, values: Values) -> bool:
+        return super().has_stages(values) and values.get("boosting_type", "gbdt") == "gbdt"
+
+    def fit(self, estimator: Any, data: Prepared, **options: Any) -> None:
+        estimator.fit(data.X, data.y, categorical_feature=data.categorical or "auto", **options)
+
+    def watch(self, estimator: Any, data: Prepared, watched: Sequence[Array], visit: Visit) -> None:
+        latest: list[Array] = []
+
+        def keep(outputs: Array, _: object) -> tuple[str, float, bool]:
+            latest.append(outputs.copy())
+            return "", 0.0, False
+
+        def read(booster: lightgbm.Booster, rows: lightgbm.Dataset) -> Prediction:
+            booster.eval(rows, "", keep)
+            return self._prediction(latest.pop())
+
+        readers: list[Any] = []
+
+        def attach(training: lightgbm.callback.CallbackEnv) -> None:
+            if readers:
+                return
+            booster: Any = training.model
+            for X in watched:
+                rows = (
+                    booster.train_set if X is data.X else booster.train_set.create_valid(X, np.zeros(len(X)))
+                )
+                readers.append(partial(read, booster, rows))
+
+        def after_round(training: lightgbm.callback.CallbackEnv) -> None:
+            attach(training)
+            visit(readers)
+
+        self.fit(estimator.set_params(metric="None"), data, callbacks=[after_round])
+
+    def predict(self, estimator: Any, X: Array) -> Prediction:
+        booster = estimator if isinstance(estimator, lightgbm.Booster) else estimator.booster_
+        return self._prediction(np.asarray(booster.predict(X)))
+
+    def _prediction(self, output: Array) -> Prediction:
+        if not self.classes:
+            return Prediction(output)
+        return Prediction.from_proba(np.column_stack([1 - output, output]) if output.ndim == 1 else output)
+
+    def pack(self, estimator: Any) -> Any:
+        return np.frombuffer(estimator.booster_.model_to_string().encode(), np.uint8)
+
+    def unpack(self, packed: Any) -> Any:
+        return lightgbm.Booster(model_str=packed.tobytes().decode())

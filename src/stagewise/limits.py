@@ -1,0 +1,8 @@
+"""Sizes past which input is refused."""
+
+FILE_BYTES = 20 * 10**9
+WORKBOOK_BYTES = 200 * 10**6
+COLUMNS = 10_000
+LEVELS = 500_000
+CLASSES = 1_000
+CANDIDATES = 100_000

@@ -1,0 +1,141 @@
+"""Scoring new rows with a project's saved models."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from stagewise import experiment
+from stagewise.atomic import replacing
+from stagewise.errors import StagewiseError, suggest
+from stagewise.imports import project_code
+from stagewise.leaders import leader
+from stagewise.learning.combiners import Combiner
+from stagewise.pipeline import paths
+from stagewise.pipeline.digests import MISSING
+from stagewise.pipeline.plan import Plan, Step
+from stagewise.pipeline.stamps import Stamp, Stamper
+from stagewise.prediction import Array, Prediction
+from stagewise.reading.features import read_features
+from stagewise.reading.files import open_table
+from stagewise.reading.matrix import count_unseen, to_matrix
+from stagewise.reading.sources import InMemory, Source
+from stagewise.saved import Saved, load
+from stagewise.schema import ID
+from stagewise.submission import Layout, write_header, write_rows
+
+
+class Predictor:
+    """A project's model, with its members if it has any. `probabilities=None` gives the submission's form."""
+
+    def __init__(self, root: Path, model: str | None, probabilities: bool | None) -> None:
+        self._plan, self._stamper = Plan(experiment.load(root)), Stamper(root)
+        self._root, self._probabilities = root, probabilities
+        self.params = self._plan.experiment.params
+        if not (model := model or self.params.submit.model):
+            self._require_current(self._plan.steps["leaderboard"])
+            model = leader(root / paths.LEADERBOARD)
+        if model not in self.params.models:
+            raise StagewiseError(f"There is no model {model!r}. {suggest(model, self.params.models)}")
+        self.model = model
+        self._saved: dict[str, Saved] = {}
+        self._load(model)
+        self.schema = self._saved[model].about.schema
+        self.unseen = Counter[str]()
+
+    def layout(self, source: Source) -> Layout:
+        header, id = self.params.submit.header, self.schema.id
+        if id and id not in source.header.names:
+            header, id = header and header[1:], None
+        if self._probabilities:
+            return Layout.of_classes(id, self.schema.target)
+        if self._probabilities is False and self._plan.experiment.probabilities:
+            return Layout.of_submission(id, self.schema.target, False, None)
+        return Layout.of_submission(id, self.schema.target, self._plan.experiment.probabilities, header)
+
+    def tables(self, source: Source) -> Iterator[pa.Table]:
+        layout = self.layout(source)
+        for rows in read_features(source, self.schema, with_id=False):
+            self.unseen += count_unseen(rows, self.schema.features)
+            # As in the pipeline: more BLAS threads would round differently.
+            with threadpool_limits(1, "blas"):
+                prediction = self._predict(self.model, to_matrix(rows, self.schema.features), {})
+            yield layout.table(rows[ID] if layout.id else None, prediction, self.schema.target)
+
+    def _predict(self, name: str, X: Array, known: dict[str, Prediction]) -> Prediction:
+        if name not in known:
+            about, model = self._saved[name].about, self._saved[name].model
+            if isinstance(model, Combiner):
+                raw = model.predict([self._predict(member, X, known) for member in about.recipe.members])
+            else:
+                raw = model.predict(X)
+            known[name] = about.finish.apply(raw)
+        return known[name]
+
+    def _load(self, name: str) -> None:
+        if name not in self._saved:
+            step = self._plan.steps[f"refit_{name}"]
+            self._require_current(step)
+            recipe = self._plan.experiment.entries[name].recipe
+            saved = self._saved[name] = load(self._root / step.outputs["model"], recipe)
+            if saved.about.schema.function != self.params.features.function:
+                raise StagewiseError(
+                    f"{name} was trained with another features.function. Run `snakemake` first."
+                )
+            for member in recipe.members:
+                self._load(member)
+
+    def _require_current(self, wanted: Step) -> None:
+        """Refuse results that params, data or the user's code have left behind. An upgrade leaves them usable."""
+        for step in self._plan.lineage(wanted):
+            then = Stamp.read(self._root / step.stamp)
+            if then is None and step is not wanted:
+                continue  # only the models may have been pulled
+            for change in self._stamper.changes(step):
+                absent = change.text.endswith(f"is {MISSING}") and (
+                    change.cause == "input" or step is not wanted
+                )
+                if change.cause not in ("code", "library") and not absent:
+                    raise StagewiseError(f"{step.name} is out of date: {change.text}. Run `snakemake` first.")
+
+
+def predict_file(
+    file: Path, out: Path, *, model: str | None = None, probabilities: bool | None = None
+) -> tuple[Predictor, int]:
+    """Write predictions for a file, a batch at a time, and return how many."""
+    if out.resolve() == file.resolve() or out.resolve().is_relative_to(Path("data/raw").resolve()):
+        raise StagewiseError(f"Writing to {out} could overwrite data. Choose another path after -o.")
+    if out.is_dir() or out.suffix.lower() in (".parquet", ".xlsx", ".gz", ".zip"):
+        raise StagewiseError(
+            f"Predictions are written as plain CSV, which {out} does not name. End it in .csv."
+        )
+    with project_code(Path()):
+        predictor = Predictor(Path(), model, probabilities)
+        source, rows = open_table(file, predictor.params.read), 0
+        with replacing(out) as partial, partial.open("wb") as written:
+            write_header(written, predictor.layout(source))
+            for table in predictor.tables(source):
+                write_rows(written, table)
+                rows += len(table)
+    return predictor, rows
+
+
+def predict(
+    frame: pd.DataFrame,
+    project: str | Path = ".",
+    *,
+    model: str | None = None,
+    probabilities: bool | None = None,
+) -> pd.DataFrame:
+    """Return what `stagewise predict` would write for these rows, under the frame's own index."""
+    columns = [
+        pa.array(each.astype(str).where(each.notna()) if each.dtype == object else each)
+        for _, each in frame.items()
+    ]
+    source = InMemory("The data frame", pa.table(columns, names=[str(name) for name in frame.columns]))
+    with project_code(Path(project)):
+        tables = list(Predictor(Path(project), model, probabilities).tables(source))
+    return pa.concat_tables(tables).to_pandas().set_axis(frame.index)

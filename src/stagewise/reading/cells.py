@@ -1,0 +1,55 @@
+"""What every column type shares: cells as trimmed text, gaps, and values that cannot be read."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stagewise.prediction import Array
+
+# In a column of numbers or dates. In a category these are values like any other.
+GAP_WORDS = (
+    *("", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "unknown", "<na>", "\\n"),
+    *("?", "-", "--", "–", "—", ".", "#n/a", "#div/0!", "#value!", "#num!", "#null!", "#ref!"),
+)
+
+
+class Unreadable(Exception):
+    """A cell that its column's type cannot take. The reader adds the file, line and column."""
+
+    def __init__(self, value: str, why: str) -> None:
+        self.value, self.why = value, why
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_null(kind)
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(column.type):
+        whole = pc.and_(pc.equal(column, pc.floor(column)), pc.less(pc.abs(column), 2.0**62))
+        digits = pc.if_else(whole, column, 0).cast(pa.int64(), safe=False).cast(pa.string())
+        return pc.if_else(pc.is_nan(column), None, pc.if_else(whole, digits, column.cast(pa.string())))
+    if pa.types.is_boolean(column.type):
+        return pc.if_else(column, "True", "False")
+    return column.cast(pa.string())
+
+
+def trimmed(column: pa.ChunkedArray, gaps: Iterable[str]) -> pa.ChunkedArray:
+    """Return the cells without surrounding space, and null where they spell a gap in any case."""
+    text = pc.utf8_trim_whitespace(as_text(column))
+    words = pa.array([gap.lower() for gap in gaps], pa.string())
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), words), None, text)
+
+
+def distinct(column: pa.ChunkedArray) -> tuple[list[str], Array]:
+    """Return the different texts in order of appearance, and each row's place among them (-1 for null)."""
+    encoded = pc.dictionary_encode(column).combine_chunks()
+    return encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy()
+
+
+def spread(values: Iterable[float], places: Array) -> Array:
+    """Return a value per row from a value per distinct text."""
+    return np.array([*values, np.nan])[places]

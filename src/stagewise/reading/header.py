@@ -1,0 +1,64 @@
+"""Finding the header among a file's first rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stagewise import limits
+from stagewise.errors import StagewiseError
+
+Rows = Sequence[Sequence[str]]
+
+NO_HEADER = "Its first row holds data, so it seems to have no header row. Add a line of column names."
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int  # counted from 0
+    names: list[str]
+    unnamed: list[str]  # the names given to columns that have none
+    doubtful: bool = False  # it may be a row of data
+
+
+def find_header(rows: Rows, file: str, header_row: int | None = None) -> Header:
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        raise StagewiseError(f"{file} is empty. It needs a header row and rows of data.")
+    width = Counter(len(row) for row, cells in zip(rows[::-1], filled[::-1]) if cells).most_common(1)[0][0]
+    if header_row is None:
+        usual = max(cells for row, cells in zip(rows, filled) if len(row) == width)
+        # A title has fewer cells than the table, or leaves most of them blank.
+        at = next(i for i, row in enumerate(rows) if filled[i] > usual / 2 and len(row) >= min(usual, width))
+    elif (at := header_row - 1) >= len(rows):
+        raise StagewiseError(f"{file} has no row {header_row}. Correct read.header_row in params.yaml.")
+
+    cells = [" ".join(cell.split()) for cell in rows[at]]
+    while len(cells) > width and not cells[-1]:
+        cells.pop()
+    if len(cells) == width - 1 and not any(row[-1].strip() for row in rows[at + 1 :] if len(row) == width):
+        cells.append("")
+    like_data = [_like_data(cell, column, rows[at + 1 :]) for column, cell in enumerate(cells) if cell]
+    numbered = cells == [str(number) for number in range(len(cells))]
+    if header_row is None and len(rows) > at + 1 and all(like_data) and not numbered:
+        raise StagewiseError(f"{file}: {NO_HEADER}")
+    return name_columns(cells, file, row=at, doubtful=sum(like_data) > 0.4 * len(like_data))
+
+
+def name_columns(cells: Sequence[str], file: str, *, row: int = 0, doubtful: bool = False) -> Header:
+    if len(cells) > limits.COLUMNS:
+        raise StagewiseError(
+            f"{file} has {len(cells):,} columns, and the limit is {limits.COLUMNS:,}. Keep fewer."
+        )
+    names = [cell or f"column {number}" for number, cell in enumerate(cells, 1)]
+    for name, count in Counter(names).items():
+        if count > 1:
+            remedy = NO_HEADER if doubtful else "Rename or remove all but one."
+            raise StagewiseError(f"{file} has {count} columns named {name!r}. {remedy}")
+    return Header(row, names, [name for name, cell in zip(names, cells) if not cell], doubtful)
+
+
+def _like_data(cell: str, column: int, below: Rows) -> bool:
+    if re.fullmatch(r"[-+]?\d[\d.,/:-]*", cell):
+        return True
+    return any(column < len(row) and row[column].strip() == cell for row in below)

@@ -1,0 +1,86 @@
+"""Saved models: skops files, which run no code when they are loaded."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import skops.io
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from stagewise.errors import StagewiseError, listed
+from stagewise.learning.calibration import Finish
+from stagewise.learning.combiners import Combiner, combiner_for
+from stagewise.learning.fitting import Fit, Learner
+from stagewise.learning.preprocess import TargetScale
+from stagewise.learning.sweeps.plain import sweep_for
+from stagewise.recipes import Recipe
+from stagewise.schema import Schema
+from stagewise.seal import seal
+
+FORMAT = 1
+# Types that skops does not know, and that only hold data.
+TRUSTED = (
+    *(
+        "sklearn.tree._tree.",
+        "sklearn.ensemble._hist_gradient_boosting.",
+        "sklearn._loss.",
+        "sklearn.neighbors._",
+    ),
+    *("sklearn.metrics._dist_metrics.", "sklearn.model_selection._split.", "sklearn.calibration._"),
+    *("sklearn.neural_network._stochastic_optimizers.", "scipy.interpolate._bsplines.BSpline", "numpy.dtype"),
+)
+
+
+@dataclass(frozen=True)
+class About:
+    schema: Schema
+    recipe: Recipe
+    values: dict[str, Any]
+    finish: Finish
+
+
+@dataclass(frozen=True)
+class Saved:
+    about: About
+    model: Learner | Combiner
+
+
+def save(path: Path, saved: Saved, *, identity: str) -> None:
+    content: Any
+    if isinstance(model := saved.model, Combiner):
+        content = model.state
+    else:
+        content = [
+            [fit.preprocessor, model.sweep.pack(fit.estimator), asdict(fit.scale)] for fit in model.fits
+        ]
+    about = json.dumps(to_jsonable_python(saved.about))
+    skops.io.dump({"format": FORMAT, "about": about, "content": content}, path)
+    seal(path, identity)
+
+
+def load(path: Path, recipe: Recipe) -> Saved:
+    """Load a model. Besides TRUSTED, it may hold types from the package of the estimator that params name."""
+    own = (f"{recipe.estimator.replace(':', '.').partition('.')[0]}.",) if recipe.kind == "custom" else ()
+    unknown = skops.io.get_untrusted_types(file=path)
+    if foreign := [name for name in unknown if not name.startswith(TRUSTED + own)]:
+        raise StagewiseError(
+            f"{path} holds types that are not safe to load: {listed(foreign)}. Use another estimator."
+        )
+    stored = skops.io.load(path, trusted=unknown)
+    if stored["format"] != FORMAT:
+        raise StagewiseError(
+            f"{path} has format {stored['format']}, and this Stagewise reads {FORMAT}. Upgrade it."
+        )
+    about = TypeAdapter(About).validate_python(json.loads(stored["about"]))
+    if about.recipe.traits.combiner:
+        combiner = combiner_for(about.recipe, about.values, about.schema.target)
+        combiner.state = stored["content"]
+        return Saved(about, combiner)
+    sweep = sweep_for(about.recipe, about.schema.target)
+    fits = [
+        Fit(preprocessor, sweep.unpack(packed), TargetScale(**scale))
+        for preprocessor, packed, scale in stored["content"]
+    ]
+    return Saved(about, Learner(sweep, fits))

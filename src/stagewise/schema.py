@@ -1,0 +1,50 @@
+"""What was decided from the training file: features, levels and classes. It is replayed on later files."""
+
+from functools import cached_property
+from typing import Literal
+
+from pydantic import BaseModel
+
+from stagewise.kinds import Task
+from stagewise.metrics import METRICS, Scorer
+from stagewise.reading.columns import Columns
+from stagewise.reading.levels import LevelIndex
+
+Role = Literal["continuous", "discrete", "categorical"]
+
+# Columns that sit beside the features and the target, which keep their own names.
+ID, ROW, KEY = "#id", "#row", "#split"
+
+
+class Feature(BaseModel, frozen=True):
+    name: str
+    source: str  # the column it comes from
+    role: Role
+    part: str | int | None = None  # a calendar part, or the number of a code's part
+    levels: list[str] = []
+
+    @cached_property
+    def index(self) -> LevelIndex:
+        return LevelIndex(self.levels)
+
+
+class Target(BaseModel, frozen=True):
+    name: str
+    task: Task
+    classes: list[str] = []
+    positive: int | None = None  # set for two classes only
+
+    def scorer(self, metric: str) -> Scorer:
+        return Scorer(METRICS[metric], self.positive)
+
+
+class Schema(BaseModel, frozen=True):
+    columns: Columns
+    function: str | None
+    id: str | None
+    target: Target
+    features: list[Feature]
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(feature.source for feature in self.features))

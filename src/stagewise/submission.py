@@ -1,0 +1,95 @@
+"""The columns of a submission, and writing it."""
+
+import csv
+import io
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from stagewise.errors import StagewiseError, listed
+from stagewise.prediction import REJECTED, Prediction
+from stagewise.reading.levels import level_key
+from stagewise.schema import Target
+
+REJECTED_LABEL = "(rejected)"
+
+
+@dataclass(frozen=True)
+class Layout:
+    id: str | None
+    # Each value column's name, with the class whose probability it holds, or None for the prediction itself.
+    columns: dict[str, int | None]
+
+    @classmethod
+    def of_classes(cls, id: str | None, target: Target) -> "Layout":
+        if not target.classes:
+            raise StagewiseError("A regression has no probabilities. Ask for its values.")
+        return cls(id, {label: place for place, label in enumerate(target.classes)})
+
+    @classmethod
+    def of_submission(
+        cls, id: str | None, target: Target, probabilities: bool, header: list[str] | None
+    ) -> "Layout":
+        names = [target.name]
+        if header:
+            id, names = (header[0], header[1:]) if id else (None, header)
+        if len(names) == 1 and (not probabilities or target.positive is not None):
+            return cls(id, {names[0]: target.positive if probabilities else None})
+        if probabilities and not header:
+            return cls.of_classes(id, target)
+        places = [class_of_column(name, target.classes) for name in names]
+        if (
+            not probabilities
+            or len(places) != len(target.classes)
+            or len(set(places) - {None}) != len(places)
+        ):
+            wanted = f"a column for each class ({listed(target.classes)})" if probabilities else "one column"
+            raise StagewiseError(
+                f"params.yaml: submit.header: {'after the id, ' if id else ''}it must name {wanted}, "
+                f"not {listed(names) or 'none'}. Correct it, or submit.form."
+            )
+        return cls(id, dict(zip(names, places)))
+
+    @property
+    def header(self) -> list[str]:
+        return [*([self.id] if self.id else []), *self.columns]
+
+    def table(self, ids: pa.ChunkedArray | None, prediction: Prediction, target: Target) -> pa.Table:
+        value = prediction.value
+        if target.classes:
+            value = pa.array([*target.classes, REJECTED_LABEL]).take(
+                np.where(value == REJECTED, len(target.classes), value)
+            )
+        columns = [
+            value if place is None else prediction.probabilities()[:, place]
+            for place in self.columns.values()
+        ]
+        return pa.table([ids, *columns] if self.id else columns, names=self.header)
+
+
+def class_of_column(name: str, classes: list[str]) -> int | None:
+    """Return the class that a column such as `C` or `Status_C` stands for."""
+    endings = [name, *(name[place + 1 :] for place, letter in enumerate(name) if letter in "_ .-=")]
+    keys = [level_key(label) for label in classes]
+    return next((keys.index(level_key(ending)) for ending in endings if level_key(ending) in keys), None)
+
+
+def write_header(file: IO[bytes], layout: Layout) -> None:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(layout.header)
+    file.write(line.getvalue().encode())
+
+
+def write_rows(file: IO[bytes], table: pa.Table) -> None:
+    """Write ids and labels exactly, with quotes only if one of them needs them."""
+    texts = [column for column in table.columns if pa.types.is_string(column.type)]
+    quote = any(pc.any(pc.match_substring_regex(column, '[",\r\n]')).as_py() for column in texts)
+    pyarrow.csv.write_csv(
+        table,
+        file,
+        pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none"),
+    )
