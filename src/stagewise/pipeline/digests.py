@@ -1,0 +1,51 @@
+"""Hashes of files. Those of large files are remembered until the file's inode changes."""
+
+import hashlib
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from stagewise import seal
+from stagewise.atomic import replacing
+from stagewise.pipeline import paths
+
+MISSING = "missing"
+REMEMBERED_BYTES = 2**20
+
+
+def of_text(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def of_bytes(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def of_file(path: Path, root: Path = Path(), *, remembered: bool = True) -> str:
+    """Return the hash by which stamps know a file."""
+    path = root / path
+    if not path.is_file():
+        return MISSING
+    status = path.stat()
+    if status.st_size < REMEMBERED_BYTES or not remembered:
+        return _compute(path)
+    # Unlike mtime, ctime cannot be set back.
+    signature = str((status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    memo = root / paths.SCRATCH / "hashes" / of_text(str(path))
+    with suppress(OSError, ValueError):
+        digest, check = memo.read_text().split()
+        if check == of_text(signature + digest):
+            return digest
+    # A write within the same tick of the file system's clock would keep the signature.
+    tick = 2 if status.st_ctime_ns % 10**9 == 0 else 0.05
+    settled = time.time() - status.st_ctime > tick
+    digest = _compute(path)
+    if settled:
+        with suppress(OSError), replacing(memo) as partial:
+            partial.write_text(f"{digest} {of_text(signature + digest)}")
+    return digest
+
+
+def _compute(path: Path) -> str:
+    return (path.suffix == seal.SUFFIX and seal.identity_of(path)) or of_bytes(path)

@@ -1,0 +1,1 @@
+"""The report: statistics, findings, figures and the page."""

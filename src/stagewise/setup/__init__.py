@@ -1,0 +1,1 @@
+"""What `stagewise init` does."""

@@ -1,0 +1,1 @@
+"""One thin module per rule: read inputs, call the library, write outputs."""

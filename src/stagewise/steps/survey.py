@@ -1,0 +1,21 @@
+"""Score the reference stump, and make the rows for decision regions and permutation importance."""
+
+import pyarrow as pa
+
+from stagewise.learning.probes import plan_probes, probe_rows
+from stagewise.learning.survey import Survey, check_metric, score_stump
+from stagewise.pipeline.job import Job
+from stagewise.steps.inputs import Inputs
+from stagewise.stored import write_json, write_parquet
+
+
+def survey(job: Job, *, metric: str, regions: list[str] | None, tune_threshold: bool) -> None:
+    inputs = Inputs(job)
+    data, splits = inputs.data, inputs.splits
+    check_metric(data, metric, tune_threshold)
+    probes = plan_probes(data, splits, regions)
+    rows = probe_rows(probes, data, splits)
+    write_parquet(
+        job.outputs["probes"], pa.table(list(rows.T), names=[feature.name for feature in data.features])
+    )
+    write_json(job.outputs["survey"], Survey(probes, score_stump(data, splits, metric)))

@@ -1,0 +1,44 @@
+for step in RUN.steps("ingest", "clean"):
+
+    rule:
+        name:
+            step.name
+        input:
+            unpack(RUN.inputs(step)),
+        output:
+            **RUN.outputs(step),
+        log:
+            step.log,
+        localrule: True
+        threads: workflow.cores
+        resources:
+            mem_mb=RUN.memory(workflow.cores),
+        params:
+            reason=RUN.reason(step),
+        message:
+            "{rule}: {params.reason}"
+        run:
+            RUN.execute(rule, threads)
+
+
+for step in RUN.steps("clean_test", "split", "survey"):
+
+    rule:
+        name:
+            step.name
+        input:
+            unpack(RUN.inputs(step)),
+        output:
+            **RUN.outputs(step),
+        log:
+            step.log,
+        localrule: True
+        threads: 1
+        resources:
+            mem_mb=RUN.memory(1),
+        params:
+            reason=RUN.reason(step),
+        message:
+            "{rule}: {params.reason}"
+        run:
+            RUN.execute(rule, threads)
