@@ -17,7 +17,8 @@ from stagewise.learning.combiners import Combiner
 from stagewise.pipeline import paths
 from stagewise.pipeline.digests import MISSING
 from stagewise.pipeline.plan import Plan, Step
-from stagewise.pipeline.stamps import Stamp, Stamper
+from stagewise.pipeline.staleness import Stamper
+from stagewise.pipeline.stamp import Stamp
 from stagewise.prediction import Array, Prediction
 from stagewise.reading.features import read_features
 from stagewise.reading.files import open_table

@@ -9,9 +9,10 @@ from typing import Any
 
 from stagewise import experiment
 from stagewise.errors import StagewiseError, listed
-from stagewise.pipeline import digests, history, paths
+from stagewise.pipeline import history, paths
 from stagewise.pipeline.plan import Plan, Step
-from stagewise.pipeline.stamps import Stamp, Stamper, flatten
+from stagewise.pipeline.staleness import Stamper
+from stagewise.pipeline.stamp import Stamp, flatten
 
 SHORT = 12  # characters of a hash that are shown
 
@@ -25,6 +26,7 @@ class Traced:
     params: dict[str, Any]
     outputs: dict[str, str]
     code: dict[str, str]
+    code_hash: str
     libraries: dict[str, str]
     changes: list[str]
 
@@ -92,6 +94,7 @@ def _traced(step: Step, plan: Plan, stamper: Stamper) -> Traced:
         params=stamp.params,
         outputs=stamp.outputs,
         code=stamp.code,
+        code_hash=stamp.code_hash,
         libraries=stamp.libraries,
         changes=[change.text for change in stamper.changes(step)],
     )
@@ -164,7 +167,7 @@ def _tree(found: Trace, name: str, branch: str, indent: str, shown: set[str]) ->
         "raw": ", ".join(f"{path} {digest[:SHORT]}" for path, digest in step.raw.items()),
         "made": listed(f"{path} {digest[:SHORT]}" for path, digest in step.outputs.items()),
         "params": listed(settings, most=40),
-        "code": f"{digests.of_text(str(step.code))[:SHORT]} ({len(step.code)} files); {_versions(step.libraries)}",
+        "code": f"{step.code_hash} ({len(step.code)} files); {_versions(step.libraries)}",
         "also from": listed((parent for parent in step.parents if parent in shown), most=100),
     }
     new = [parent for parent in reversed(step.parents) if parent not in shown]

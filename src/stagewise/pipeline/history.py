@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from stagewise.atomic import replacing
 from stagewise.pipeline import digests, paths
 from stagewise.pipeline.plan import Plan, Step
-from stagewise.pipeline.stamps import Stamp
+from stagewise.pipeline.stamp import Stamp
 
 RECORD = f"{paths.HISTORY}/submissions.jsonl"
 

@@ -193,5 +193,5 @@ def _report(experiment: Experiment) -> Iterator[Step]:
     stamps += [f"{paths.MODELS}/{name}/{rule}" for name in names for rule in ("search", "refit", "evaluate")]
     yield Step(
         "render", "report", "render.render", {"params": params, "metric": experiment.metric, "entries": experiment.entries},
-        shown | {f"stamp/{stamp}": stamp + paths.STAMP for stamp in stamps}, {"report": paths.REPORT} | plots,
+        shown | {f"stamp:{stamp}": stamp + paths.STAMP for stamp in stamps}, {"report": paths.REPORT} | plots,
     )  # fmt: skip

@@ -23,7 +23,7 @@ from stagewise.pipeline import console, housekeeping, paths, preflight
 from stagewise.pipeline.launcher import INTERRUPTED
 from stagewise.pipeline.plan import Plan, Step
 from stagewise.pipeline.runner import Runner
-from stagewise.pipeline.stamps import Stamper
+from stagewise.pipeline.staleness import Stamper
 
 SHARDED_SCORES = 200  # a search of fewer candidates times folds on a small table is one job
 SMALL_MEGABYTES = 10

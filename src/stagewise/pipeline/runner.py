@@ -9,7 +9,8 @@ from stagewise.pipeline import history, paths
 from stagewise.pipeline.job import Job
 from stagewise.pipeline.launcher import Launcher
 from stagewise.pipeline.plan import Plan, Step
-from stagewise.pipeline.stamps import Stamp, Stamper
+from stagewise.pipeline.staleness import Stamper
+from stagewise.pipeline.stamp import Stamp
 
 
 class Runner:

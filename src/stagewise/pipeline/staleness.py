@@ -1,12 +1,11 @@
-"""Stamps: what each step's outputs were made from. A stamp is written last, and travels with the outputs."""
+"""Comparing stamps with the project as it is, and naming what changed."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from stagewise.errors import listed
@@ -14,33 +13,9 @@ from stagewise.imports import USER_CODE
 from stagewise.pipeline import digests
 from stagewise.pipeline.code import Code
 from stagewise.pipeline.plan import Step
-
-FORMAT = 1
+from stagewise.pipeline.stamp import FORMAT, Stamp, flatten
 
 Cause = Literal["absent", "params", "input", "own code", "code", "library", "output"]
-
-
-class Stamp(BaseModel, frozen=True):
-    format: int = FORMAT
-    step: str
-    params: dict[str, Any]
-    inputs: dict[str, str]
-    outputs: dict[str, str]
-    libraries: dict[str, str]
-    code: dict[str, str]
-
-    @classmethod
-    def read(cls, path: Path) -> "Stamp | None":
-        try:
-            return cls.model_validate(json.loads(path.read_bytes()))
-        except (OSError, ValueError, ValidationError):
-            return None
-
-    def text(self) -> str:
-        return json.dumps(dict(self), indent=1) + "\n"
-
-    def digest(self, *parts: str) -> str:
-        return digests.of_text(json.dumps([getattr(self, part) for part in parts]))
 
 
 @dataclass(frozen=True)
@@ -50,8 +25,6 @@ class Change:
 
 
 class Stamper:
-    """Compares stamps with the project as it is."""
-
     def __init__(self, root: Path = Path(), *, remembered: bool = True) -> None:
         self.root, self._remembered = root, remembered
         self._code = Code(root)
@@ -117,16 +90,3 @@ def _changes(then: Stamp, now: Stamp) -> Iterator[Change]:
 
 def _differing(then: dict[str, str], now: dict[str, str]) -> list[str]:
     return [key for key in then | now if then.get(key) != now.get(key)]
-
-
-def flatten(value: Any, prefix: str = "") -> dict[str, str]:
-    """Return each setting as JSON text under its dotted key, so that 1 and 1.0 differ."""
-    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        value = value[0] if len(value) == 1 else dict(enumerate(value))
-    if not isinstance(value, dict):
-        return {prefix: json.dumps(value, ensure_ascii=False)}
-    return {
-        key: text
-        for name, item in value.items()
-        for key, text in flatten(item, f"{prefix}.{name}".lstrip(".")).items()
-    }

@@ -1,0 +1,75 @@
+"""Checks of the data itself, whatever the models."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stagewise.learning.dataset import Dataset
+from stagewise.learning.relevance import GIVES_AWAY, strengths
+from stagewise.learning.splits import Splits
+from stagewise.prediction import Array
+from stagewise.schema import Feature
+
+SAMPLE_ROWS = 20_000
+DRIFT = 0.15  # the least distance between two distributions that is worth a finding
+COMMON_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Audit:
+    gaps: dict[str, float]  # by feature, the share of labelled rows
+    test_rows: int | None
+    twins: float  # the share of rows with an identical row on the other side of a split
+    twins_by_chance: float  # the same after shuffling each column
+    giveaways: list[str]
+    drift: dict[str, float]
+
+
+def audit_data(data: Dataset, splits: Splits, test: Array | None) -> Audit:
+    names = [feature.name for feature in data.features]
+    sides = np.full(len(data.y), -2)
+    sides[splits.train] = splits.assignments[0]
+    random = np.random.default_rng(0)
+    drift = {}
+    if test is not None:
+        ours, theirs = (X[:: max(1, len(X) // SAMPLE_ROWS)] for X in (data.X, test))
+        # What two samples of one population can differ by, in any of the columns.
+        noise = np.sqrt(np.log(2000 * len(names)) / 2 * (1 / len(ours) + 1 / len(theirs)))
+        distances = (
+            _distance(ours[:, place], theirs[:, place], each) for place, each in enumerate(data.features)
+        )
+        drift = {name: distance for name, distance in zip(names, distances) if distance > max(DRIFT, noise)}
+    return Audit(
+        gaps={name: float(np.isnan(column).mean()) for name, column in zip(names, data.X.T)},
+        test_rows=None if test is None else len(test),
+        twins=(twins := _twins([*data.X.T, data.y], sides)),
+        twins_by_chance=twins and _twins([*map(random.permutation, data.X.T), data.y], sides),
+        giveaways=[
+            name for name, strength in zip(names, strengths(data, splits.train)) if strength >= GIVES_AWAY
+        ],
+        drift=drift,
+    )
+
+
+def _twins(columns: list[Array], sides: Array) -> float:
+    hashes = np.zeros(len(sides), np.uint64)
+    for column in columns:
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(column)
+    seen = pd.Series(sides).groupby(hashes, sort=False)
+    return float((seen.transform("min") != seen.transform("max")).mean())
+
+
+def _distance(ours: Array, theirs: Array, feature: Feature) -> float:
+    """Return the largest difference between the two files in the share of rows below a value, or in a level."""
+    ours, theirs = (np.nan_to_num(side, nan=-np.inf) for side in (ours, theirs))
+    if feature.role != "categorical":
+        points = np.concatenate([ours, theirs])
+        below = [np.sort(side).searchsorted(points, "right") / len(side) for side in (ours, theirs)]
+        return float(np.abs(below[0] - below[1]).max())
+    levels, counts = np.unique(ours, return_counts=True)
+    common = levels[np.argsort(-counts, kind="stable")[:COMMON_LEVELS]]
+    excess = [np.mean(ours == level) - np.mean(theirs == level) for level in common]
+    # A level that one training row has tells how many new levels to expect.
+    new = np.mean(~np.isin(theirs, levels)) - (counts == 1).sum() / len(ours)
+    return float(max(*np.abs(excess), new))

@@ -1,0 +1,89 @@
+"""The numbers behind the report's plots and heat maps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import precision_recall_curve, roc_curve
+
+from stagewise.prediction import REJECTED, Array, Prediction
+from stagewise.report.results import ModelResult, Results
+from stagewise.schema import Target
+
+POINTS = 120
+CURVE_ROWS = 50_000
+CALIBRATION_BINS = 10
+
+Line = tuple[Array, Array]
+
+
+@dataclass(frozen=True)
+class Chances:
+    """Predicted probabilities of an event, and whether it happened."""
+
+    happened: Array
+    chance: Array
+
+    @classmethod
+    def of(cls, truth: Array, prediction: Prediction, label: int | None) -> "Chances":
+        """Take one class against the rest, or with no label every class against the rest, pooled."""
+        some = slice(None, None, -(-len(truth) // CURVE_ROWS))
+        truth, proba = truth[some], prediction.probabilities()[some]
+        if label is None:
+            return cls((truth[:, None] == np.arange(proba.shape[1])).ravel(), proba.ravel())
+        return cls(truth == label, proba[:, label])
+
+    @property
+    def defined(self) -> bool:
+        return bool(self.happened.any() and not self.happened.all())
+
+    def roc(self) -> Line:
+        false, true, _ = roc_curve(self.happened, self.chance)
+        return _thinned(false, true)
+
+    def precision_recall(self) -> Line:
+        precision, recall, _ = precision_recall_curve(self.happened, self.chance)
+        return _thinned(recall[-2::-1], precision[-2::-1])
+
+    def calibration(self) -> Line:
+        bins = np.minimum((self.chance * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+        counts = np.bincount(bins)
+        filled = counts >= min(5, counts.max())
+        return np.bincount(bins, self.chance)[filled] / counts[filled], np.bincount(bins, self.happened)[
+            filled
+        ] / counts[filled]
+
+
+def _thinned(across: Array, up: Array) -> Line:
+    kept = np.unique(np.linspace(0, len(across) - 1, POINTS).round().astype(int))
+    return across[kept], up[kept]
+
+
+def confusion(truth: Array, prediction: Prediction, target: Target) -> Array:
+    """Return counts by actual and predicted class, with a last column for rejected rows if there are any."""
+    classes, rejected = len(target.classes), prediction.value == REJECTED
+    width = classes + int(rejected.any())
+    cells = truth * width + np.where(rejected, classes, prediction.value)
+    return np.bincount(cells, minlength=classes * width).reshape(classes, width)
+
+
+def disagreement(results: Results, names: list[str]) -> Array:
+    """Return, per pair, the share of out-of-fold rows labelled differently, or the mean gap between values."""
+    values = [results.models[name].out_of_fold.value[:CURVE_ROWS] for name in names]
+    if results.schema.target.classes:
+        return np.array([[np.mean(one != other) for other in values] for one in values])
+    return np.array([[np.abs(one - other).mean() for other in values] for one in values])
+
+
+def importance(results: Results, model: ModelResult) -> dict[str, float]:
+    """Return how much worse the score gets when each column is shuffled, the largest first."""
+    probes = results.survey.probes
+    truth = results.y[probes.rows]
+    intact = results.scorer(truth, model.probes[probes.intact])
+    losses = {}
+    for place, column in enumerate(probes.columns):
+        scores = [
+            results.scorer(truth, model.probes[probes.shuffled(place, each)])
+            for each in range(probes.shuffles)
+        ]
+        losses[column] = results.metric.sign * (intact - float(np.mean(scores)))
+    return dict(sorted(losses.items(), key=lambda item: -item[1])) if np.isfinite(intact) else {}

@@ -1,0 +1,107 @@
+"""Everything that the report is made from, as typed values."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stagewise.learning.splits import Splits
+from stagewise.learning.survey import Survey
+from stagewise.metrics import Metric, Scorer
+from stagewise.outcomes import Chosen, Notes
+from stagewise.params import Params
+from stagewise.prediction import Array, Prediction
+from stagewise.reading.training import Intake
+from stagewise.recipes import Entry
+from stagewise.report.audit import Audit
+from stagewise.schema import Schema
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    name: str
+    entry: Entry
+    scores: dict[str, dict[str, float]]  # by part, then by metric
+    search: pd.DataFrame  # search.csv, with `params` parsed
+    chosen: Chosen
+    notes: Notes
+    staged: pd.DataFrame | None
+    out_of_fold: Prediction  # of the first repeat
+    holdout: Prediction | None
+    probes: Prediction
+
+    @property
+    def kind(self) -> str:
+        return self.entry.recipe.kind
+
+    @property
+    def searched(self) -> dict[str, list[object]]:
+        """Each parameter that took several values, with those values in the grid's order."""
+        values: dict[str, dict[str, object]] = {}
+        for grid in self.entry.space.grids:
+            for key, listed in grid.items():
+                values.setdefault(key, {}).update({repr(value): value for value in listed})
+        return {key: list(each.values()) for key, each in values.items() if len(each) > 1}
+
+    def scores_at(self, key: str, value: object) -> Array:
+        """Return the cross-validated scores of the candidates that have this value."""
+        has = [
+            key in candidate and repr(candidate[key]) == repr(value) for candidate in self.search["params"]
+        ]
+        return self.search["mean_test_score"][has].dropna().to_numpy()
+
+
+@dataclass(frozen=True)
+class Results:
+    params: Params
+    schema: Schema
+    metric: Metric
+    y: Array
+    splits: Splits
+    intake: Intake
+    audit: Audit
+    survey: Survey
+    models: dict[str, ModelResult]  # best first
+    leader: str
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self.schema.target.scorer(self.metric.name)
+
+    @cached_property
+    def validated(self) -> Array:
+        """The rows of the out-of-fold predictions."""
+        layout = self.splits.out_of_fold
+        return layout.rows[layout.first_repeat]
+
+    def parts(self, model: ModelResult) -> dict[str, tuple[Array, Prediction]]:
+        """Return the truth and the prediction of each part that a model was not fitted on, the holdout last."""
+        # Margins from different folds are on different scales, which calibration has removed.
+        parts = {"cv": (self.y[self.validated], replace(model.out_of_fold, margin=None))}
+        return parts | ({"holdout": (self.y[self.splits.holdout], model.holdout)} if model.holdout else {})
+
+    def score(self, model: ModelResult, part: str) -> float:
+        return model.scores.get(part, {}).get(self.metric.name, np.nan)
+
+    def constant_score(self, rows: Array) -> float:
+        """Return what the best constant guess, chosen on the training part, scores on these rows."""
+        known, classes = self.y[self.splits.train], len(self.schema.target.classes)
+        if classes:
+            shares = np.bincount(known, minlength=classes) / len(known)
+            labels = dict.fromkeys([shares.argmax(), self.scorer.positive or 0])
+            guesses = [Prediction(np.array([label]), shares[None]) for label in labels]
+        else:
+            logged = np.expm1(np.log1p(np.maximum(known, 0)).mean())
+            guesses = [Prediction(np.array([value])) for value in (known.mean(), np.median(known), logged)]
+
+        def score(truth: Array, guess: Prediction) -> float:
+            return self.scorer(truth, guess[np.zeros(len(truth), int)])
+
+        return score(self.y[rows], max(guesses, key=lambda guess: self.metric.sign * score(known, guess)))
+
+    @cached_property
+    def reach(self) -> float:
+        """The distance from a constant guess to a perfect score: the yardstick of what is a large difference."""
+        constant = self.constant_score(self.validated)
+        return (constant if self.metric.loss else 1 - constant) or 1.0

@@ -1,0 +1,82 @@
+"""Write the report, and the tables that `dvc plots` draws."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from stagewise.leaders import leader, read_leaderboard
+from stagewise.learning.dataset import Dataset
+from stagewise.learning.survey import Survey
+from stagewise.metrics import METRICS
+from stagewise.outcomes import Chosen, Notes
+from stagewise.params import Params
+from stagewise.pipeline.job import Job
+from stagewise.pipeline.stamp import Stamp
+from stagewise.reading.training import Intake
+from stagewise.recipes import Entry
+from stagewise.report.audit import Audit
+from stagewise.report.figures import MOST_DOTS, Points
+from stagewise.report.page import make_page
+from stagewise.report.plot_data import plot_tables
+from stagewise.report.results import ModelResult, Results
+from stagewise.steps.inputs import Inputs
+from stagewise.stored import read_json, read_parquet, write_csv
+
+
+def render(job: Job, *, params: Params, metric: str, entries: dict[str, Entry]) -> None:
+    inputs, board = Inputs(job), job.inputs["leaderboard"]
+    results = Results(
+        params=params,
+        schema=inputs.schema,
+        metric=METRICS[metric],
+        y=inputs.y,
+        splits=inputs.splits,
+        intake=read_json(job.inputs["intake"], Intake),
+        audit=read_json(job.inputs["audit"], Audit),
+        survey=read_json(job.inputs["survey"], Survey),
+        models={
+            row["model"]: _model(inputs, row["model"], entries[row["model"]])
+            for row in read_leaderboard(board)
+        },
+        leader=leader(board),
+    )
+    stamps = [read_json(path, Stamp) for name, path in job.inputs.items() if name.startswith("stamp:")]
+    job.outputs["report"].write_text(
+        make_page(results, _points(inputs, results), stamps, job.threads), "utf-8"
+    )
+    for name, model in results.models.items():
+        for kind, (header, rows) in plot_tables(results, model).items():
+            write_csv(job.outputs[f"{name}/{kind}"], header, rows)
+
+
+def _model(inputs: Inputs, name: str, entry: Entry) -> ModelResult:
+    files = {
+        key.removeprefix(f"{name}/"): path for key, path in inputs.paths.items() if key.startswith(f"{name}/")
+    }
+    judged = inputs.predictions.read_parts(files["judged"], ("holdout", "probes"))
+    return ModelResult(
+        name=name,
+        entry=entry,
+        scores=json.loads(files["metrics"].read_bytes()),
+        search=pd.read_csv(files["search"], converters={"params": json.loads}),
+        chosen=read_json(files["chosen"], Chosen),
+        notes=read_json(files["notes"], Notes),
+        staged=pd.read_csv(files["staged"], float_precision="round_trip") if "staged" in files else None,
+        out_of_fold=inputs.predictions.read(files["out_of_fold"])[inputs.splits.out_of_fold.first_repeat],
+        holdout=judged.get("holdout"),
+        probes=judged["probes"],
+    )
+
+
+def _points(inputs: Inputs, results: Results) -> Points | None:
+    if not (features := [inputs.schema.features[place] for place in results.survey.probes.axes]):
+        return None
+    X = np.column_stack(
+        [
+            column.to_numpy()
+            for column in read_parquet(inputs.paths["train"], [each.name for each in features]).columns
+        ]
+    )
+    rows = Dataset(X, inputs.y, features, inputs.target).sample(inputs.splits.train, MOST_DOTS, seed=0)
+    return Points(X[rows, 0], X[rows, 1], inputs.y[rows])
