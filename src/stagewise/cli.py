@@ -33,12 +33,8 @@ def parser() -> argparse.ArgumentParser:
         "--metric", metavar="NAME", help="such as accuracy, roc_auc, log_loss, f1, rmse, rmsle, mae or r2"
     )
     init.add_argument("--task", choices=("classification", "regression"), help="inferred by default")
-    init.add_argument(
-        "--effort", choices=EFFORTS, help="how many models to write into params.yaml (default: standard)"
-    )
-    init.add_argument(
-        "--sample-submission", metavar="FILE", type=Path, help="copy this file's header and form"
-    )
+    init.add_argument("--effort", choices=EFFORTS, help="how many models to write into params.yaml (default: standard)")
+    init.add_argument("--sample-submission", metavar="FILE", type=Path, help="copy this file's header and form")
     read = init.add_argument_group("reading, where what is detected is wrong or ambiguous")
     read.add_argument("--encoding")
     read.add_argument("--separator")
@@ -46,26 +42,18 @@ def parser() -> argparse.ArgumentParser:
     read.add_argument("--sheet")
     read.add_argument("--decimal", choices=(".", ","), metavar="MARK")
     read.add_argument("--day-first", action=argparse.BooleanOptionalAction)
-    read.add_argument(
-        "--gap", dest="gaps", metavar="WORD", action="append", help="a spelling of a missing value"
-    )
+    read.add_argument("--gap", dest="gaps", metavar="WORD", action="append", help="a spelling of a missing value")
 
     predict = commands.add_parser("predict", help="score new rows, inside a project")
     predict.set_defaults(command=_predict)
     predict.add_argument("file", metavar="FILE", type=Path)
-    predict.add_argument(
-        "-o", "--output", metavar="OUT", type=Path, required=True, help="the CSV file to write"
-    )
+    predict.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help="the CSV file to write")
     predict.add_argument("--model", metavar="NAME", help="by default, the model of results/submission.csv")
     form = predict.add_mutually_exclusive_group()
     form.add_argument("--probabilities", action="store_const", const=True, help="write a column per class")
-    form.add_argument(
-        "--labels", dest="probabilities", action="store_const", const=False, help="write labels"
-    )
+    form.add_argument("--labels", dest="probabilities", action="store_const", const=False, help="write labels")
 
-    trace = commands.add_parser(
-        "trace", help="show what a result was made from; exit 1 if it is stale or altered"
-    )
+    trace = commands.add_parser("trace", help="show what a result was made from; exit 1 if it is stale or altered")
     trace.set_defaults(command=_trace)
     trace.add_argument("file", metavar="FILE", type=Path)
     trace.add_argument("--json", action="store_true", help="print the same for programs")

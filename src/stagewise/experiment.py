@@ -7,7 +7,8 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from stagewise.errors import StagewiseError, suggest
 from stagewise.kinds import Task
@@ -59,9 +60,7 @@ def parse(text: str) -> Experiment:
     try:
         TopologicalSorter({name: entry.recipe.members for name, entry in entries.items()}).prepare()
     except CycleError as error:
-        raise _refusal(
-            "models", f"{' -> '.join(error.args[1])} are members of each other. Remove one."
-        ) from None
+        raise _refusal("models", f"{' -> '.join(error.args[1])} are members of each other. Remove one.") from None
     return Experiment(text, params, task, metric, entries)
 
 
@@ -80,9 +79,7 @@ def _validate(text: str) -> Params:
     if not isinstance(document, dict):
         raise _refusal("", "it must hold the sections data, features and models.")
     if (version := document.get("version", FORMAT)) != FORMAT:
-        raise _refusal(
-            "version", f"this Stagewise reads format {FORMAT}, not {version!r}. Upgrade Stagewise."
-        )
+        raise _refusal("version", f"this Stagewise reads format {FORMAT}, not {version!r}. Upgrade Stagewise.")
     try:
         return Params.model_validate(document)
     except ValidationError as error:
@@ -129,9 +126,7 @@ def _check_columns(params: Params) -> None:
         if count > 1:
             raise _refusal("features", f"{column!r} is listed twice. Give it one role.")
     if params.data.target in (*columns, params.data.id):
-        raise _refusal(
-            "data.target", f"{params.data.target!r} cannot also be a feature or the id. Remove it there."
-        )
+        raise _refusal("data.target", f"{params.data.target!r} cannot also be a feature or the id. Remove it there.")
 
 
 def _check_names(params: Params) -> None:
@@ -139,9 +134,7 @@ def _check_names(params: Params) -> None:
     folders = Counter(name.lower() for name in params.models)
     for name in params.models:
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name):
-            raise _refusal(
-                "models", f"{name!r} cannot name a rule. Use a letter, then letters, digits, _ or -."
-            )
+            raise _refusal("models", f"{name!r} cannot name a rule. Use a letter, then letters, digits, _ or -.")
         if name in taken or folders[name.lower()] > 1:
             raise _refusal("models", f"the name {name!r} is taken by another rule. Try '{name}_model'.")
     named = [("report.importance", name) for name in params.report.importance]
@@ -152,17 +145,13 @@ def _check_names(params: Params) -> None:
 
 def _check_options(params: Params, task: Task, metric: str) -> None:
     if params.submit.model and params.models[params.submit.model].kind == "majority_vote":
-        raise _refusal(
-            "submit.model", "a majority vote rejects rows, so it is never submitted. Choose another."
-        )
+        raise _refusal("submit.model", "a majority vote rejects rows, so it is never submitted. Choose another.")
     if params.split.group and params.split.time:
         raise _refusal("split", "rows are split by `group` or by `time`, not both. Keep one.")
     if params.split.time and params.search.repeats > 1:
         raise _refusal("search.repeats", "folds by time are the same every time. Remove `repeats`.")
     if params.search.tune_threshold and metric not in THRESHOLD_METRICS:
-        raise _refusal(
-            "search.tune_threshold", f"this needs one of the metrics {', '.join(THRESHOLD_METRICS)}."
-        )
+        raise _refusal("search.tune_threshold", f"this needs one of the metrics {', '.join(THRESHOLD_METRICS)}.")
     if task == "regression" and params.submit.form == "probabilities":
         raise _refusal("submit.form", "a regression has no probabilities. Remove this key.")
     if task == "regression" and params.data.positive is not None:

@@ -72,16 +72,12 @@ KINDS: dict[str, Kind] = {
         *_both("sklearn.tree.DecisionTree", {"max_depth": [3, 5, 8, None], "min_samples_leaf": [1, 5, 20]}),
         _TREES,
     ),
-    "naive_bayes": Kind(
-        Form("sklearn.naive_bayes.GaussianNB", {"var_smoothing": [1e-9, 1e-6, 1e-3, 0.1]}), None
-    ),
+    "naive_bayes": Kind(Form("sklearn.naive_bayes.GaussianNB", {"var_smoothing": [1e-9, 1e-6, 1e-3, 0.1]}), None),
     "perceptron": Kind(
         Form("sklearn.linear_model.Perceptron", {"penalty": ["l2", "l1"], "alpha": [1e-6, 1e-5, 1e-4, 1e-3]}),
         None,
     ),
-    "logistic": Kind(
-        Form("sklearn.linear_model.LogisticRegression", {"C": _COSTS}, {"max_iter": 1000}), None
-    ),
+    "logistic": Kind(Form("sklearn.linear_model.LogisticRegression", {"C": _COSTS}, {"max_iter": 1000}), None),
     "ridge": Kind(
         Form("sklearn.linear_model.RidgeClassifier", {"alpha": _COSTS}),
         Form("sklearn.linear_model.Ridge", {"alpha": _COSTS}),

@@ -47,9 +47,7 @@ class ClassCounts:
     @classmethod
     def of(cls, truth: Array, labels: Array, classes: int = 2) -> "ClassCounts":
         size = max(classes, truth.max() + 1, labels.max() + 1)
-        return cls(
-            *(np.bincount(v, minlength=size) for v in (truth[truth == labels], truth, labels[labels >= 0]))
-        )
+        return cls(*(np.bincount(v, minlength=size) for v in (truth[truth == labels], truth, labels[labels >= 0])))
 
     @property
     def precision(self) -> Array:

@@ -41,17 +41,13 @@ def _run(number: int) -> Any:
     return _work(number)
 
 
-def spread(
-    work: Callable[[Task], Result], tasks: Sequence[Task], workers: int
-) -> Iterator[tuple[Task, Result]]:
+def spread(work: Callable[[Task], Result], tasks: Sequence[Task], workers: int) -> Iterator[tuple[Task, Result]]:
     """Yield each task with its result, as they finish. Only the results are pickled."""
     if min(workers, len(tasks)) <= 1:
         yield from ((task, work(task)) for task in tasks)
         return
     context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(
-        min(workers, len(tasks)), context, _adopt, (lambda number: work(tasks[number]),)
-    )
+    pool = ProcessPoolExecutor(min(workers, len(tasks)), context, _adopt, (lambda number: work(tasks[number]),))
     try:
         futures = {pool.submit(_run, number): task for number, task in enumerate(tasks)}
         for future in as_completed(futures):

@@ -36,9 +36,7 @@ class Data(Section):
     target: str = _key(..., "The column to predict.")
     id: str | None = _key(None, "The column that names each row in a submission.")
     task: Task | None = _key(None, "By default, the task of `search.metric`.")
-    positive: str | bool | None = _key(
-        None, "The positive one of two classes. By default, the last in order."
-    )
+    positive: str | bool | None = _key(None, "The positive one of two classes. By default, the last in order.")
 
 
 class Read(Section):
@@ -47,9 +45,7 @@ class Read(Section):
     header_row: int | None = _key(None, "The row that holds the names, from 1. Detected by default.", ge=1)
     sheet: str | None = _key(None, "The sheet of a workbook. Needed when several hold a table.")
     decimal: Literal[".", ","] | None = _key(None, "Decimal mark. Decided from the values by default.")
-    day_first: bool | None = _key(
-        None, "Whether `01/02/2024` is 1 February. Decided from the values by default."
-    )
+    day_first: bool | None = _key(None, "Whether `01/02/2024` is 1 February. Decided from the values by default.")
     gaps: list[str] = _key([], "More spellings of a missing value, such as `-200`.")
 
 
@@ -72,12 +68,8 @@ class Preprocess(Section):
         "mean", "What fills gaps in numbers. Under `mean`, discrete columns take their most frequent value."
     )
     flag_gaps: bool = _key(False, "Add a 0/1 column for each number column with gaps.")
-    scale: Literal["minmax", "standard", "robust", "quantile", "none"] = _key(
-        "minmax", "How numbers are scaled."
-    )
-    splines: int = _key(
-        0, "Knots of a cubic spline basis added for each continuous column; 0 adds none.", ge=0
-    )
+    scale: Literal["minmax", "standard", "robust", "quantile", "none"] = _key("minmax", "How numbers are scaled.")
+    splines: int = _key(0, "Knots of a cubic spline basis added for each continuous column; 0 adds none.", ge=0)
     category_gaps: Literal["most_frequent", "level"] = _key("most_frequent", "What a blank category becomes.")
     encode: Literal["onehot", "ordinal", "target", "native"] = _key(
         "onehot", "How categories are encoded. `native` is for `hist_gbdt`, `xgboost` and `lightgbm`."
@@ -101,9 +93,7 @@ class Split(Section):
 
 
 class Search(Section):
-    metric: str | None = _key(
-        None, "What the search optimises. By default `accuracy`, or `rmse` for regression."
-    )
+    metric: str | None = _key(None, "What the search optimises. By default `accuracy`, or `rmse` for regression.")
     folds: int = _key(5, "Cross-validation folds.", ge=2, le=100)
     repeats: int = _key(1, "How often the folds are drawn.", ge=1, le=100)
     seed: Seed = _key(2, "Seed of the folds, of sampled grids and of estimators that are given none.")
@@ -137,9 +127,7 @@ class Model(Section):
     grid: Grid | list[Grid] | None = _key(
         None, "Values to search, or a list of such grids. By default the kind's grid; `{}` searches nothing."
     )
-    sample: int | None = _key(
-        None, "Search this many candidates, drawn from the grid with `search.seed`.", ge=1
-    )
+    sample: int | None = _key(None, "Search this many candidates, drawn from the grid with `search.seed`.", ge=1)
     racing: bool | None = _key(None, "Overrides `search.racing`.")
     preprocess: Preprocess | None = _key(None, "Overrides keys of the top-level `preprocess`.")
     rows: int | None = _key(None, "Fit on a seeded sample of at most this many rows.", ge=10)

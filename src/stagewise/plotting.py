@@ -52,9 +52,7 @@ def new_figure(
     for axis, label in ((axes.xaxis, across), (axes.yaxis, up)):
         axis.set_label_text(shortened(label, 45))
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(
-            lambda value, _: EngFormatter(sep="")(value) if abs(value) >= 1e4 else f"{value:g}"
-        )
+        axis.set_major_formatter(lambda value, _: EngFormatter(sep="")(value) if abs(value) >= 1e4 else f"{value:g}")
     axes.xaxis.set_label_coords(0.5, -0.3 / (height - 0.5 - top))
     axes.yaxis.set_label_coords(-0.55 / (width - 0.9), 0.5)
     return figure, axes
@@ -62,9 +60,7 @@ def new_figure(
 
 def legend(axes: Axes, columns: int = 4) -> None:
     handles = [
-        artist
-        for artist in (*axes.lines, *axes.collections)
-        if not str(artist.get_label()).startswith("_child")
+        artist for artist in (*axes.lines, *axes.collections) if not str(artist.get_label()).startswith("_child")
     ]
     # A label that starts with an underscore would be left out.
     labels = [f"\u200b{artist.get_label()}" for artist in handles]

@@ -83,9 +83,7 @@ class Predictor:
             recipe = self._plan.experiment.entries[name].recipe
             saved = self._saved[name] = load(self._root / step.outputs["model"], recipe)
             if saved.about.schema.function != self.params.features.function:
-                raise StagewiseError(
-                    f"{name} was trained with another features.function. Run `snakemake` first."
-                )
+                raise StagewiseError(f"{name} was trained with another features.function. Run `snakemake` first.")
             for member in recipe.members:
                 self._load(member)
 
@@ -96,9 +94,7 @@ class Predictor:
             if then is None and step is not wanted:
                 continue  # only the models may have been pulled
             for change in self._stamper.changes(step):
-                absent = change.text.endswith(f"is {MISSING}") and (
-                    change.cause == "input" or step is not wanted
-                )
+                absent = change.text.endswith(f"is {MISSING}") and (change.cause == "input" or step is not wanted)
                 if change.cause not in ("code", "library") and not absent:
                     raise StagewiseError(f"{step.name} is out of date: {change.text}. Run `snakemake` first.")
 
@@ -110,9 +106,7 @@ def predict_file(
     if out.resolve() == file.resolve() or out.resolve().is_relative_to(Path("data/raw").resolve()):
         raise StagewiseError(f"Writing to {out} could overwrite data. Choose another path after -o.")
     if out.is_dir() or out.suffix.lower() in (".parquet", ".xlsx", ".gz", ".zip"):
-        raise StagewiseError(
-            f"Predictions are written as plain CSV, which {out} does not name. End it in .csv."
-        )
+        raise StagewiseError(f"Predictions are written as plain CSV, which {out} does not name. End it in .csv.")
     with project_code(Path()):
         predictor = Predictor(Path(), model, probabilities)
         source, rows = open_table(file, predictor.params.read), 0
@@ -133,8 +127,7 @@ def predict(
 ) -> pd.DataFrame:
     """Return what `stagewise predict` would write for these rows, under the frame's own index."""
     columns = [
-        pa.array(each.astype(str).where(each.notna()) if each.dtype == object else each)
-        for _, each in frame.items()
+        pa.array(each.astype(str).where(each.notna()) if each.dtype == object else each) for _, each in frame.items()
     ]
     source = InMemory("The data frame", pa.table(columns, names=[str(name) for name in frame.columns]))
     with project_code(Path(project)):

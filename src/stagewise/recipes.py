@@ -72,9 +72,7 @@ def _resolve(model: Model, params: Params, task: Task, metric: str) -> Entry:
         base_kind = model.base or form.base
         base = _form(base_kind, task)
         if KINDS[base_kind].combiner or base.base or not base.estimator:
-            raise ValueError(
-                f"{base_kind!r} cannot be a base. Choose a single learner, such as decision_tree."
-            )
+            raise ValueError(f"{base_kind!r} cannot be a base. Choose a single learner, such as decision_tree.")
         if kind == "stacking":
             fixed, default_grid = base.fixed, base.grid
         else:
@@ -161,9 +159,7 @@ def _space(model: Model, default: Grid, racing: bool) -> Space:
 
 def _members(model: Model, params: Params) -> tuple[str, ...]:
     learners = [
-        name
-        for name, other in params.models.items()
-        if not (other.kind in KINDS and KINDS[other.kind].combiner)
+        name for name, other in params.models.items() if not (other.kind in KINDS and KINDS[other.kind].combiner)
     ]
     members = model.members or (list(model.weights) if isinstance(model.weights, dict) else learners)
     if not members:

@@ -52,9 +52,7 @@ def save(path: Path, saved: Saved, *, identity: str) -> None:
     if isinstance(model := saved.model, Combiner):
         content = model.state
     else:
-        content = [
-            [fit.preprocessor, model.sweep.pack(fit.estimator), asdict(fit.scale)] for fit in model.fits
-        ]
+        content = [[fit.preprocessor, model.sweep.pack(fit.estimator), asdict(fit.scale)] for fit in model.fits]
     about = json.dumps(to_jsonable_python(saved.about))
     skops.io.dump({"format": FORMAT, "about": about, "content": content}, path)
     seal(path, identity)
@@ -65,14 +63,10 @@ def load(path: Path, recipe: Recipe) -> Saved:
     own = (f"{recipe.estimator.replace(':', '.').partition('.')[0]}.",) if recipe.kind == "custom" else ()
     unknown = skops.io.get_untrusted_types(file=path)
     if foreign := [name for name in unknown if not name.startswith(TRUSTED + own)]:
-        raise StagewiseError(
-            f"{path} holds types that are not safe to load: {listed(foreign)}. Use another estimator."
-        )
+        raise StagewiseError(f"{path} holds types that are not safe to load: {listed(foreign)}. Use another estimator.")
     stored = skops.io.load(path, trusted=unknown)
     if stored["format"] != FORMAT:
-        raise StagewiseError(
-            f"{path} has format {stored['format']}, and this Stagewise reads {FORMAT}. Upgrade it."
-        )
+        raise StagewiseError(f"{path} has format {stored['format']}, and this Stagewise reads {FORMAT}. Upgrade it.")
     about = TypeAdapter(About).validate_python(json.loads(stored["about"]))
     if about.recipe.traits.combiner:
         combiner = combiner_for(about.recipe, about.values, about.schema.target)

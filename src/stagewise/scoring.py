@@ -11,13 +11,9 @@ from stagewise.prediction import REJECTED, Array, Prediction
 from stagewise.schema import Target
 
 
-def score_all(
-    truth: Array, prediction: Prediction, target: Target, *, rejects: bool = False
-) -> dict[str, float]:
+def score_all(truth: Array, prediction: Prediction, target: Target, *, rejects: bool = False) -> dict[str, float]:
     scores = {
-        name: target.scorer(name)(truth, prediction)
-        for name, metric in METRICS.items()
-        if metric.task == target.task
+        name: target.scorer(name)(truth, prediction) for name, metric in METRICS.items() if metric.task == target.task
     }
     if rejects:
         answered = prediction.value != REJECTED

@@ -40,17 +40,11 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
         return "" if value != value else value
 
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(
-            [cell(value) for value in row] for row in (header, *rows)
-        )
+        csv.writer(file, lineterminator="\n").writerows([cell(value) for value in row] for row in (header, *rows))
 
 
 def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    texts = [
-        field.name
-        for field in schema
-        if not pa.types.is_floating(field.type) and not field.name.startswith("#")
-    ]
+    texts = [field.name for field in schema if not pa.types.is_floating(field.type) and not field.name.startswith("#")]
     return pq.ParquetWriter(path, schema, use_dictionary=texts, write_statistics=False)
 
 
@@ -70,9 +64,7 @@ def read_truth(path: Path, target: Target) -> Array:
 
 def read_matrix(path: Path, schema: Schema) -> Array:
     categories = [feature.name for feature in schema.features if feature.role == "categorical"]
-    matrix = to_matrix(
-        read_parquet(path, [each.name for each in schema.features], levels=categories), schema.features
-    )
+    matrix = to_matrix(read_parquet(path, [each.name for each in schema.features], levels=categories), schema.features)
     pa.default_memory_pool().release_unused()
     return matrix
 
@@ -110,18 +102,13 @@ class Predictions:
     def table(self, prediction: Prediction, leading: Mapping[str, Any] | None = None) -> pa.Table:
         classes, value = self.target.classes, prediction.value
         columns = dict(leading or {}) | {
-            "prediction": pa.array(classes).take(pa.array(value, mask=value == REJECTED))
-            if classes
-            else value
+            "prediction": pa.array(classes).take(pa.array(value, mask=value == REJECTED)) if classes else value
         }
         if prediction.proba is not None:
-            columns |= {
-                f"probability {label}": prediction.proba[:, place] for place, label in enumerate(classes)
-            }
+            columns |= {f"probability {label}": prediction.proba[:, place] for place, label in enumerate(classes)}
         if prediction.margin is not None:
             columns |= {
-                f"margin {place}": each
-                for place, each in enumerate(prediction.margin.reshape(len(value), -1).T)
+                f"margin {place}": each for place, each in enumerate(prediction.margin.reshape(len(value), -1).T)
             }
         return pa.table(columns)
 
@@ -151,14 +138,8 @@ class Predictions:
                 writer.write_table(table.cast(tables[0].schema), row_group_size=len(table))
 
     def read_parts(self, path: Path, wanted: Sequence[str] | None = None) -> dict[str, Prediction]:
-        file = pq.ParquetFile(
-            path, read_dictionary=["part", "prediction"] if self.target.classes else ["part"]
-        )
-        names = [
-            file.read_row_group(group, ["part"])["part"][0].as_py() for group in range(file.num_row_groups)
-        ]
+        file = pq.ParquetFile(path, read_dictionary=["part", "prediction"] if self.target.classes else ["part"])
+        names = [file.read_row_group(group, ["part"])["part"][0].as_py() for group in range(file.num_row_groups)]
         return {
-            name: self.of(file.read_row_group(group))
-            for group, name in enumerate(names)
-            if name in (wanted or names)
+            name: self.of(file.read_row_group(group)) for group, name in enumerate(names) if name in (wanted or names)
         }

@@ -31,9 +31,7 @@ class Layout:
         return cls(id, {label: place for place, label in enumerate(target.classes)})
 
     @classmethod
-    def of_submission(
-        cls, id: str | None, target: Target, probabilities: bool, header: list[str] | None
-    ) -> "Layout":
+    def of_submission(cls, id: str | None, target: Target, probabilities: bool, header: list[str] | None) -> "Layout":
         names = [target.name]
         if header:
             id, names = (header[0], header[1:]) if id else (None, header)
@@ -42,11 +40,7 @@ class Layout:
         if probabilities and not header:
             return cls.of_classes(id, target)
         places = [class_of_column(name, target.classes) for name in names]
-        if (
-            not probabilities
-            or len(places) != len(target.classes)
-            or len(set(places) - {None}) != len(places)
-        ):
+        if not probabilities or len(places) != len(target.classes) or len(set(places) - {None}) != len(places):
             wanted = f"a column for each class ({listed(target.classes)})" if probabilities else "one column"
             raise StagewiseError(
                 f"params.yaml: submit.header: {'after the id, ' if id else ''}it must name {wanted}, "
@@ -64,10 +58,7 @@ class Layout:
             value = pa.array([*target.classes, REJECTED_LABEL]).take(
                 np.where(value == REJECTED, len(target.classes), value)
             )
-        columns = [
-            value if place is None else prediction.probabilities()[:, place]
-            for place in self.columns.values()
-        ]
+        columns = [value if place is None else prediction.probabilities()[:, place] for place in self.columns.values()]
         return pa.table([ids, *columns] if self.id else columns, names=self.header)
 
 

@@ -57,9 +57,7 @@ def trace(file: Path) -> Trace:
     # Resolve the folder alone: the file may be a link into DVC's cache.
     place = file.parent.resolve() / file.name
     name = place.relative_to(Path.cwd()).as_posix() if place.is_relative_to(Path.cwd()) else str(file)
-    records = list(
-        {(record.file, record.params, str(record.raw)): record for record in history.find(digest)}.values()
-    )
+    records = list({(record.file, record.params, str(record.raw)): record for record in history.find(digest)}.values())
     revisions = list(_revisions(file, records)) if file.suffix == ".csv" or records else []
 
     step = plan.makers.get(name) or _maker_of_copy(plan, digest)
@@ -111,15 +109,11 @@ def _revisions(file: Path, records: list[history.Record]) -> Iterator[Revision]:
     md5 = hashlib.md5(file.read_bytes(), usedforsecurity=False).hexdigest()
     touching = _git("log", "--all", "--format=%H", f"-S{md5}", "--", "dvc.lock").split()
     found = {
-        commit: "its dvc.lock holds this file"
-        for commit in touching
-        if md5 in _git("show", f"{commit}:./dvc.lock")
+        commit: "its dvc.lock holds this file" for commit in touching if md5 in _git("show", f"{commit}:./dvc.lock")
     }
     for copy in {record.params for record in records} if not found else ():
         blob = _git("hash-object", "--no-filters", copy)
-        for commit in _git(
-            "log", "--all", "--format=%H", f"--find-object={blob}", "--", "params.yaml"
-        ).split():
+        for commit in _git("log", "--all", "--format=%H", f"--find-object={blob}", "--", "params.yaml").split():
             if _git("rev-parse", f"{commit}:./params.yaml") == blob:
                 found[commit] = "it holds the same params.yaml"
     for commit, evidence in found.items():

@@ -37,9 +37,7 @@ class Scores:
     metric: Metric
 
     def table(self, part: str) -> Array:
-        return np.array(
-            [[getattr(result, part) if result else np.nan for result in row] for row in self.results]
-        )
+        return np.array([[getattr(result, part) if result else np.nan for result in row] for row in self.results])
 
     def ranks(self) -> Array:
         """Return ranks from 1. Ties share a rank; failed and dropped candidates come last."""
@@ -61,10 +59,6 @@ class Scores:
         """Return the best candidate's place. Ties go to the first."""
         place = int(self.ranks().argmin())
         if self.status(place)[0] in ("failed", "dropped"):
-            reason = next(
-                self.status(each)[1] for each in range(len(self.results)) if self.status(each)[0] == "failed"
-            )
-            raise StagewiseError(
-                f"Every candidate failed. {reason.rstrip('.')}. Correct this model in params.yaml."
-            )
+            reason = next(self.status(each)[1] for each in range(len(self.results)) if self.status(each)[0] == "failed")
+            raise StagewiseError(f"Every candidate failed. {reason.rstrip('.')}. Correct this model in params.yaml.")
         return place

@@ -11,6 +11,7 @@ from stagewise.imports import import_object
 from stagewise.learning import estimators
 from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import TargetScale
+from stagewise.learning.sweeps.plain import is_count
 from stagewise.prediction import REJECTED, Array, Prediction
 from stagewise.recipes import Recipe
 from stagewise.schema import Target
@@ -57,13 +58,16 @@ class Average(Combiner):
 
 
 class WeightedAverage(Average):
-    """Adds, round by round, the member that most lowers the log loss or the squared error."""
+    """Adds, round by round, the member that most lowers the log loss or the squared error.
 
-    options: ClassVar[Values] = {"rounds": 40, "calibrate": False}
+    With `resamples`, it does so on that many random halves of the rows and sums the weights, which steadies them.
+    """
+
+    options: ClassVar[Values] = {"rounds": 40, "resamples": 1, "calibrate": False}
 
     def fit(self, members: Members, truth: Array) -> None:
-        if type(self.values["rounds"]) is not int or self.values["rounds"] < 1:
-            raise ValueError("`rounds` must be a whole number of at least 1")
+        if not all(is_count(self.values[key]) for key in ("rounds", "resamples")):
+            raise ValueError("`rounds` and `resamples` must be whole numbers of at least 1")
         some = slice(None, None, -(-len(truth) // MOST_WEIGHING_ROWS))
         members, truth = [member[some] for member in members], truth[some]
         if self.recipe.weights is None:
@@ -80,21 +84,22 @@ class WeightedAverage(Average):
             options = np.array([output[np.arange(len(truth)), truth] + FLOOR for output in outputs])
         else:
             options = np.array(outputs) - self.scale.forward(truth)
-        counts, total = np.zeros(len(options)), np.zeros(len(truth))
-        for _ in range(self.values["rounds"]):
-            losses = -np.log(total + options) if self.classes else (total + options) ** 2
-            best = losses.sum(axis=1).argmin()
-            counts[best] += 1
-            total += options[best]
+        counts, random = np.zeros(len(options)), np.random.default_rng(self.recipe.seed)
+        for _ in range(self.values["resamples"]):
+            some = options if self.values["resamples"] == 1 else options[:, random.random(len(truth)) < 0.5]
+            total = np.zeros(some.shape[1])
+            for _ in range(self.values["rounds"]):
+                losses = -np.log(total + some) if self.classes else (total + some) ** 2
+                best = losses.sum(axis=1).argmin()
+                counts[best] += 1
+                total += some[best]
         return counts
 
     def predict(self, members: Members) -> Prediction:
         mean = super().predict(members)
         if "power" not in self.state:
             return mean
-        return Prediction.from_proba(
-            softmax(self.state["power"] * np.log(mean.probabilities() + FLOOR), axis=1)
-        )
+        return Prediction.from_proba(softmax(self.state["power"] * np.log(mean.probabilities() + FLOOR), axis=1))
 
 
 class PluralityVote(Combiner):
@@ -152,9 +157,7 @@ class Stacking(Combiner):
         return (values - self.state["centre"]) / self.state["spread"]
 
     def _table(self, members: Members) -> Array:
-        return np.column_stack(
-            [output[:, 1] if self.classes == 2 else output for output in self._outputs(members)]
-        )
+        return np.column_stack([output[:, 1] if self.classes == 2 else output for output in self._outputs(members)])
 
 
 def combiner_for(recipe: Recipe, candidate: Values, target: Target) -> Combiner:

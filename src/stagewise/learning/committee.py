@@ -28,12 +28,8 @@ def search_combiner(
         try:
             combiner = combiner_for(recipe, candidate, target)
             combiner.fit([member[fitting] for member in members], truth[fitting])
-            train, validated = (
-                combiner.predict([member[rows] for member in members]) for rows in (fitting, valid)
-            )
-            scores = score_pair(
-                scorer, (truth[fitting], train), (truth[valid], validated), len(target.classes)
-            )
+            train, validated = (combiner.predict([member[rows] for member in members]) for rows in (fitting, valid))
+            scores = score_pair(scorer, (truth[fitting], train), (truth[valid], validated), len(target.classes))
         except (ValueError, TypeError) as error:
             return Result(error=describe(error))
         return Result(*scores, prediction=validated)

@@ -24,6 +24,4 @@ class Dataset:
             return rows[np.sort(order[:most])]
         labels = self.y[rows[order]]
         of_class = (order[labels == label] for label in np.unique(labels))
-        return rows[
-            np.sort(np.concatenate([each[: max(1, len(each) * most // len(rows))] for each in of_class]))
-        ]
+        return rows[np.sort(np.concatenate([each[: max(1, len(each) * most // len(rows))] for each in of_class]))]

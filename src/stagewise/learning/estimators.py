@@ -19,17 +19,13 @@ Values = dict[str, Any]
 
 def build(recipe: Recipe, candidate: Values, target: Target) -> Any:
     """Return an unfitted estimator. It is seeded unless params seed it, and uses one thread."""
-    values = {
-        key: _for_class_numbers(key, value, target) for key, value in (recipe.fixed | candidate).items()
-    }
+    values = {key: _for_class_numbers(key, value, target) for key, value in (recipe.fixed | candidate).items()}
     estimator = _bare(recipe, values)
     known = estimator.get_params()
     defaults = {key: recipe.seed for key in known if key.endswith("random_state") and known[key] is None}
     seeded = {key: value for key, value in values.items() if key not in defaults or value is not None}
-    threads = {
-        key: 1
-        for key in known
-        if key.endswith("n_jobs") and not type(estimator).__module__.startswith("sklearn")
+    threads: Values = {
+        key: 1 for key in known if key.endswith("n_jobs") and not type(estimator).__module__.startswith("sklearn")
     }
     threads |= {key: None for key in values if key.endswith("n_jobs") and key not in threads}
     return estimator.set_params(**(defaults | seeded | threads))
@@ -42,9 +38,7 @@ def _bare(recipe: Recipe, values: Values) -> Any:
     factory = import_object(recipe.estimator)
     if recipe.base:
         return factory(estimator=import_object(recipe.base)())
-    required = [
-        name for name, given in inspect.signature(factory).parameters.items() if given.default is given.empty
-    ]
+    required = [name for name, given in inspect.signature(factory).parameters.items() if given.default is given.empty]
     return factory(**{name: values[name] for name in required if name in values})
 
 
@@ -69,19 +63,13 @@ def check_entry(name: str, recipe: Recipe, space: Space) -> None:
             estimator = _bare(recipe, given)
             valid = [*estimator.get_params(), *recipe.traits.keywords]
             if not (is_classifier if recipe.task == "classification" else is_regressor)(estimator):
-                raise StagewiseError(
-                    f"{recipe.estimator} does not do {recipe.task}. Name an estimator that does."
-                )
+                raise StagewiseError(f"{recipe.estimator} does not do {recipe.task}. Name an estimator that does.")
         for key in given:
             if key not in valid:
                 wrapped = [each for each in valid if each.endswith(f"__{key}")]
-                raise StagewiseError(
-                    f"unknown parameter {key!r}. {suggest(wrapped[0] if wrapped else key, valid)}"
-                )
+                raise StagewiseError(f"unknown parameter {key!r}. {suggest(wrapped[0] if wrapped else key, valid)}")
     except Exception as error:
-        hint = (
-            "" if isinstance(error, StagewiseError) else ". Name a scikit-learn-compatible estimator class."
-        )
+        hint = "" if isinstance(error, StagewiseError) else ". Name a scikit-learn-compatible estimator class."
         raise StagewiseError(f"params.yaml: models.{name}: {describe(error)}{hint}") from None
 
 

@@ -81,10 +81,7 @@ def fit_judged(sweep: Sweep, candidate: Values, data: Dataset, splits: Splits, s
             predictions[name] = prepared.scale.back(read())
             curves[name].append(scorer(truths[name], predictions[name]))
 
-    watched = [
-        prepared.seen if rows is prepared.rows else prepared.transform(data.X[rows])
-        for rows in parts.values()
-    ]
+    watched = [prepared.seen if rows is prepared.rows else prepared.transform(data.X[rows]) for rows in parts.values()]
     sweep.watch(estimator, prepared, watched, visit)
     missed = sweep.out_of_bag(estimator, prepared)
     out_of_bag = missed and (prepared.rows[missed[0]], prepared.scale.back(missed[1]))

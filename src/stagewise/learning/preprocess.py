@@ -29,9 +29,7 @@ from stagewise.schema import Feature, Target
 GAP_LEVEL = -1
 
 
-def make_preprocessor(
-    settings: Preprocess, features: list[Feature], target: Target, *, rows: int, seed: int
-) -> Any:
+def make_preprocessor(settings: Preprocess, features: list[Feature], target: Target, *, rows: int, seed: int) -> Any:
     """Return an unfitted transformer. Its output is continuous, discrete, then categorical columns."""
     continuous, discrete, categories = (
         [place for place, feature in enumerate(features) if feature.role == role]
@@ -47,9 +45,7 @@ def make_preprocessor(
             "standard": [StandardScaler()],
             "robust": [RobustScaler()],
             "quantile": [
-                QuantileTransformer(
-                    n_quantiles=min(rows, 100), output_distribution="normal", random_state=seed
-                )
+                QuantileTransformer(n_quantiles=min(rows, 100), output_distribution="normal", random_state=seed)
             ],
             "none": [],
         }[settings.scale]
@@ -57,11 +53,7 @@ def make_preprocessor(
     def imputer(strategy: str) -> list[Any]:
         if settings.impute == "none":
             return []
-        return [
-            SimpleImputer(
-                strategy="median" if settings.impute == "median" else strategy, keep_empty_features=True
-            )
-        ]
+        return [SimpleImputer(strategy="median" if settings.impute == "median" else strategy, keep_empty_features=True)]
 
     def category_imputer() -> Any:
         strategy = "constant" if settings.category_gaps == "level" else "most_frequent"
@@ -76,9 +68,7 @@ def make_preprocessor(
     ]
     if settings.splines:
         ranks = QuantileTransformer(n_quantiles=min(rows, 100), random_state=seed)
-        branches.append(
-            ("splines", [*imputer("mean"), ranks, SplineTransformer(settings.splines)], continuous)
-        )
+        branches.append(("splines", [*imputer("mean"), ranks, SplineTransformer(settings.splines)], continuous))
     if settings.flag_gaps:
         branches.append(("gaps", [MissingIndicator(error_on_new=False)], continuous + discrete))
     branches.append(("few", [category_imputer(), _encoder(settings)], few))
@@ -155,9 +145,7 @@ class Prepared:
     @cached_property
     def seen(self) -> Array:
         """The fitting rows as a prediction sees them. Target encoding is cross-fitted only for the fit."""
-        return (
-            self.transform(self._data.X[self.rows]) if "many" in self.preprocessor.output_indices_ else self.X
-        )
+        return self.transform(self._data.X[self.rows]) if "many" in self.preprocessor.output_indices_ else self.X
 
 
 def transform(preprocessor: Any, X: Array) -> Array:

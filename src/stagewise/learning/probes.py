@@ -44,8 +44,7 @@ def plan_probes(data: Dataset, splits: Splits, regions: list[str] | None) -> Pro
     numbers = {
         data.features[place].name: place
         for place in order
-        if data.features[place].role != "categorical"
-        and len(np.unique(some[~np.isnan(some[:, place]), place])) > 1
+        if data.features[place].role != "categorical" and len(np.unique(some[~np.isnan(some[:, place]), place])) > 1
     }
     for name in regions or ():
         if name not in numbers:
@@ -57,10 +56,7 @@ def plan_probes(data: Dataset, splits: Splits, regions: list[str] | None) -> Pro
         axes = []
     tail = 0 if len(data.features) == 2 else 0.01
     spans = [np.nanquantile(some[:, place], [tail, 1 - tail]) for place in axes]
-    spans = [
-        span if span[0] < span[1] else np.nanquantile(some[:, place], [0, 1])
-        for place, span in zip(axes, spans)
-    ]
+    spans = [span if span[0] < span[1] else np.nanquantile(some[:, place], [0, 1]) for place, span in zip(axes, spans)]
     columns = list(dict.fromkeys(data.features[place].source for place in order))[:MOST_SHUFFLED_COLUMNS]
     budget = SHUFFLED_ROWS // len(columns)
     rows = data.sample(splits.holdout if len(splits.holdout) else splits.train, budget, seed=0)

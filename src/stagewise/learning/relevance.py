@@ -16,9 +16,7 @@ def importances(data: Dataset, rows: Array) -> Array:
     rows = data.sample(rows, SAMPLE_ROWS, seed=0)
     X = np.clip(data.X[rows], -1e30, 1e30).astype(np.float32)
     tree = DecisionTreeClassifier if data.target.classes else DecisionTreeRegressor
-    trees = (
-        tree(max_features="sqrt", max_depth=6, min_samples_leaf=5, random_state=seed) for seed in range(12)
-    )
+    trees = (tree(max_features="sqrt", max_depth=6, min_samples_leaf=5, random_state=seed) for seed in range(12))
     return np.mean([each.fit(X, data.y[rows]).feature_importances_ for each in trees], axis=0)
 
 
@@ -26,9 +24,7 @@ def strengths(data: Dataset, rows: Array) -> Array:
     """Return, per feature, the share of the target's variance that it alone explains on rows it has not seen."""
     rows = data.sample(rows, SAMPLE_ROWS, seed=0)
     y = data.y[rows]
-    wanted = (
-        (y[:, None] == np.argsort(-np.bincount(y))[:30]).astype(float) if data.target.classes else y[:, None]
-    )
+    wanted = (y[:, None] == np.argsort(-np.bincount(y))[:30]).astype(float) if data.target.classes else y[:, None]
     if not (variance := wanted.var(axis=0).sum()):
         return np.zeros(len(data.features))
     explained = []

@@ -115,9 +115,7 @@ class Search:
             values = self._values[place]
             shared = self._sweep.shared(values)
             own = {key: value for key, value in values.items() if key not in shared}
-            families[
-                bool(shared), spelled(own if width is None else self._sweep.effective(own, width))
-            ].append(place)
+            families[bool(shared), spelled(own if width is None else self._sweep.effective(own, width))].append(place)
         return list(families.values())
 
     def _score(self, places: Sequence[int], folds: range, detail: bool) -> None:
@@ -159,9 +157,7 @@ class Search:
             if len(families) > 1:
                 held += fold.prepare()
                 families = self._families(places, fold.valid.shape[1])
-            families.sort(
-                key=lambda family: -max(self._sweep.cost(self.candidates[place]) for place in family)
-            )
+            families.sort(key=lambda family: -max(self._sweep.cost(self.candidates[place]) for place in family))
             tasks += [Task(fold, family) for family in families]
             if held > PREPARED_BYTES and len(tasks) >= self._workers:
                 yield tasks

@@ -61,9 +61,7 @@ class OutOfFold:
         if self.by_time and fold > 0:
             return np.flatnonzero(self.folds < fold)
         # Another repeat holds this fold's own rows.
-        return np.flatnonzero(
-            (self.folds != fold) & (self.folds // self.per_repeat == fold // self.per_repeat)
-        )
+        return np.flatnonzero((self.folds != fold) & (self.folds // self.per_repeat == fold // self.per_repeat))
 
     @property
     def first_repeat(self) -> Array:

@@ -67,13 +67,9 @@ def _hold_out(strata: Array, groups: Array | None, split: Split, held: int) -> t
     try:
         if groups is not None:
             return next(
-                GroupShuffleSplit(1, test_size=split.holdout, random_state=split.seed).split(
-                    rows, groups=groups
-                )
+                GroupShuffleSplit(1, test_size=split.holdout, random_state=split.seed).split(rows, groups=groups)
             )
-        train, holdout = train_test_split(
-            rows, stratify=strata, test_size=split.holdout, random_state=split.seed
-        )
+        train, holdout = train_test_split(rows, stratify=strata, test_size=split.holdout, random_state=split.seed)
     except ValueError as error:
         raise StagewiseError(
             f"No holdout of {split.holdout:g} can be drawn: {error} Change split.holdout in params.yaml, or add rows."
@@ -85,9 +81,7 @@ def _deal(strata: Array, groups: Array | None, folds: int, random: np.random.Ran
     splitter = StratifiedKFold
     if groups is not None:
         if (count := len(np.unique(groups))) < folds:
-            raise StagewiseError(
-                f"{count} groups are too few for {folds} folds. Lower search.folds in params.yaml."
-            )
+            raise StagewiseError(f"{count} groups are too few for {folds} folds. Lower search.folds in params.yaml.")
         splitter = StratifiedGroupKFold if count <= MOST_STRATIFIED_GROUPS else GroupKFold
     assigned = np.empty(len(strata), np.int16)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # rare classes are checked by name
@@ -96,9 +90,7 @@ def _deal(strata: Array, groups: Array | None, folds: int, random: np.random.Ran
         ):
             assigned[rows] = fold
     if len(np.unique(assigned)) < folds:
-        raise StagewiseError(
-            f"The groups are too uneven to fill {folds} folds. Lower search.folds in params.yaml."
-        )
+        raise StagewiseError(f"The groups are too uneven to fill {folds} folds. Lower search.folds in params.yaml.")
     return assigned
 
 
@@ -125,8 +117,8 @@ def _check_class_counts(searched: Array, y: Array, target: Target, folds: int) -
     outside = f", {counts[rarest]} of them outside the holdout" if counts[rarest] < total else ""
     options = "lower search.folds or set `split.rare_classes: allow` in params.yaml, " if total > 2 else ""
     raise StagewiseError(
-        f"The class {target.classes[rarest]!r} of {target.name!r} has {total} row{'s' * (total != 1)}{outside}: too few for "
-        f"{folds} folds. You can {options}add rows, merge the class into another, or remove its rows."
+        f"The class {target.classes[rarest]!r} of {target.name!r} has {total} row{'s' * (total != 1)}{outside}: "
+        f"too few for {folds} folds. You can {options}add rows, merge the class into another, or remove its rows."
     )
 
 

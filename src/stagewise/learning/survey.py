@@ -42,7 +42,8 @@ def check_metric(data: Dataset, metric: str, tune_threshold: bool) -> None:
     """Refuse what only the target's values show to be impossible."""
     if metric == "rmsle" and data.y.min() < 0:
         raise StagewiseError(
-            f"params.yaml: search.metric: rmsle takes the log of {data.target.name!r}, which goes down to {data.y.min():g}. Use rmse."
+            f"params.yaml: search.metric: rmsle takes the log of {data.target.name!r}, "
+            f"which goes down to {data.y.min():g}. Use rmse."
         )
     if tune_threshold and metric in THRESHOLD_METRICS and data.target.positive is None:
         raise StagewiseError("params.yaml: search.tune_threshold needs a target of two classes. Remove it.")

@@ -50,10 +50,7 @@ class Fold:
 def score_candidates(candidates: list[Values], fold: Fold, scorer: Scorer, *, detail: bool) -> list[Result]:
     """Return a result per candidate. With `detail`, it holds the predictions and the staged curve."""
     try:
-        return [
-            result
-            for _, result in sorted(_results(candidates, fold, scorer, detail), key=lambda each: each[0])
-        ]
+        return [result for _, result in sorted(_results(candidates, fold, scorer, detail), key=lambda each: each[0])]
     except Exception as error:
         if isinstance(error, MemoryError) or "bad_alloc" in str(error) or "bad_malloc" in str(error):
             raise MemoryError from None
@@ -62,9 +59,7 @@ def score_candidates(candidates: list[Values], fold: Fold, scorer: Scorer, *, de
         return [score_candidates([candidate], fold, scorer, detail=detail)[0] for candidate in candidates]
 
 
-def _results(
-    candidates: list[Values], fold: Fold, scorer: Scorer, detail: bool
-) -> Iterator[tuple[int, Result]]:
+def _results(candidates: list[Values], fold: Fold, scorer: Scorer, detail: bool) -> Iterator[tuple[int, Result]]:
     data = fold.fitting
 
     def curve(prediction: Prediction) -> float:
@@ -88,9 +83,7 @@ def score_pair(
     truth, prediction = valid
     if scorer.metric.name != "log_loss" or prediction.proba is not None:
         if not math.isfinite(score := scorer(truth, prediction)):
-            raise ValueError(
-                f"its {scorer.metric.title} on a fold is not a number; the fold may lack a class"
-            )
+            raise ValueError(f"its {scorer.metric.title} on a fold is not a number; the fold may lack a class")
         return scorer(*train), score
     # Margins are scored as probabilities: each half of the validation rows calibrates the other.
     order = np.argsort(truth, kind="stable")

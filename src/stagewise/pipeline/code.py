@@ -61,9 +61,7 @@ class Code:
         if (modules, user_code) not in self._known:
             reached = self._reach(modules)
             files = {
-                name: digest
-                for module in reached
-                for name, digest in self._modules.get(module, ({}, ()))[0].items()
+                name: digest for module in reached for name, digest in self._modules.get(module, ({}, ()))[0].items()
             }
             tops = {module.partition(".")[0] for module in reached}
             if user_code:
@@ -106,6 +104,5 @@ class Code:
         return {
             f"{USER_CODE}/{name.as_posix()}": (folder / name).read_bytes()
             for name in names
-            if name.parts[0] != "stagewise"
-            and not any(part.startswith((".", "__pycache__")) for part in name.parts)
+            if name.parts[0] != "stagewise" and not any(part.startswith((".", "__pycache__")) for part in name.parts)
         }

@@ -48,9 +48,7 @@ def record(plan: Plan, step: Step, stamp: Stamp) -> None:
         file=file,
         time=datetime.datetime.now().astimezone().isoformat(timespec="seconds"),
         params=params,
-        raw={
-            path: digest for each in stamps for path, digest in each.inputs.items() if path not in plan.makers
-        },
+        raw={path: digest for each in stamps for path, digest in each.inputs.items() if path not in plan.makers},
         code=digests.of_text(str(sorted({pair for each in stamps for pair in each.code.items()})))[:16],
         libraries={name: version for each in stamps for name, version in each.libraries.items()},
     ).model_dump_json()

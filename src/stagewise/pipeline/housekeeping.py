@@ -22,9 +22,7 @@ def lock() -> IO[str]:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         file.close()
-        raise StagewiseError(
-            "Another run is working in this folder. Wait for it to end, or stop it."
-        ) from None
+        raise StagewiseError("Another run is working in this folder. Wait for it to end, or stop it.") from None
     return file
 
 
@@ -34,9 +32,7 @@ def leftovers(plan: Plan) -> list[Path]:
     found = (*Path(paths.MODELS).glob("*/*"), *Path(paths.PROCESSED).glob("*"))
     named = [path for path in found if path.name in ours or path.name.endswith(paths.STAMP)]
     plots = [
-        path
-        for kind in ("staged", "roc", "confusion", "residuals")
-        for path in Path(paths.PLOTS, kind).glob("*.csv")
+        path for kind in ("staged", "roc", "confusion", "residuals") for path in Path(paths.PLOTS, kind).glob("*.csv")
     ]
     return [path for path in (*named, *plots) if path.as_posix() not in plan.makers]
 
@@ -46,15 +42,13 @@ def tidy(plan: Plan) -> None:
     for folder in (".snakemake/backups", RUNS):
         shutil.rmtree(folder, ignore_errors=True)
     partial = [
-        path
-        for folder in (paths.RESULTS, paths.PROCESSED, paths.SCRATCH)
-        for path in Path(folder).rglob(f"{PARTIAL}*")
+        path for folder in (paths.RESULTS, paths.PROCESSED, paths.SCRATCH) for path in Path(folder).rglob(f"{PARTIAL}*")
     ]
     for path in (*leftovers(plan), *partial):
         path.unlink(missing_ok=True)
-    for folder in Path(paths.MODELS).glob("*/"):
-        if not any(folder.iterdir()):
-            folder.rmdir()
+    for model in Path(paths.MODELS).glob("*/"):
+        if not any(model.iterdir()):
+            model.rmdir()
 
 
 def break_links(files: Iterable[str]) -> None:
@@ -62,8 +56,6 @@ def break_links(files: Iterable[str]) -> None:
     for path in map(Path, files):
         if path.is_symlink() and not path.exists():
             path.unlink()
-        elif path.exists() and (
-            path.is_symlink() or path.stat().st_nlink > 1 or not path.stat().st_mode & 0o200
-        ):
+        elif path.exists() and (path.is_symlink() or path.stat().st_nlink > 1 or not path.stat().st_mode & 0o200):
             with replacing(path) as copy:
                 shutil.copyfile(path, copy)

@@ -60,9 +60,7 @@ class Step:
 class Plan:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        models = (
-            step for name, entry in experiment.entries.items() for step in _train(name, entry, experiment)
-        )
+        models = (step for name, entry in experiment.entries.items() for step in _train(name, entry, experiment))
         self.steps = {step.name: step for step in (*_prepare(experiment), *models, *_report(experiment))}
         self.makers = {path: step for step in self.steps.values() for path in step.files}
 
@@ -91,25 +89,44 @@ def _prepare(experiment: Experiment) -> Iterator[Step]:
     table = {"target": data.target, "id": data.id, "task": experiment.task, "features": params.features}
     keys = {"group": params.split.group, "time": params.split.time}
     yield Step(
-        "ingest", "prepare", "ingest.ingest", table | keys | {"read": params.read},
-        {}, processed("table", "columns", "intake"), raw={"train": data.train},
-    )  # fmt: skip
+        "ingest",
+        "prepare",
+        "ingest.ingest",
+        table | keys | {"read": params.read},
+        {},
+        processed("table", "columns", "intake"),
+        raw={"train": data.train},
+    )
     yield Step(
-        "clean", "prepare", "clean.clean", table | keys | {"positive": data.positive},
-        processed("table", "columns"), processed("train", "schema"), user_code=user_code,
-    )  # fmt: skip
+        "clean",
+        "prepare",
+        "clean.clean",
+        table | keys | {"positive": data.positive},
+        processed("table", "columns"),
+        processed("train", "schema"),
+        user_code=user_code,
+    )
     if data.test:
         yield Step(
-            "clean_test", "prepare", "clean.clean_test", {"read": params.read} | _form(experiment),
-            processed("schema"), processed("test"), raw={"test": data.test}, user_code=user_code,
-        )  # fmt: skip
+            "clean_test",
+            "prepare",
+            "clean.clean_test",
+            {"read": params.read} | _form(experiment),
+            processed("schema"),
+            processed("test"),
+            raw={"test": data.test},
+            user_code=user_code,
+        )
     folds = {"split": params.split, "folds": search.folds, "repeats": search.repeats, "seed": search.seed}
     yield Step("split", "prepare", "split.split", folds, processed("train", "schema"), processed("split"))
     yield Step(
-        "survey", "prepare", "survey.survey",
+        "survey",
+        "prepare",
+        "survey.survey",
         {"metric": experiment.metric, "regions": params.report.regions, "tune_threshold": search.tune_threshold},
-        processed("train", "schema", "split"), processed("probes", "survey"),
-    )  # fmt: skip
+        processed("train", "schema", "split"),
+        processed("probes", "survey"),
+    )
 
 
 def _train(name: str, entry: Entry, experiment: Experiment) -> Iterator[Step]:
@@ -117,22 +134,31 @@ def _train(name: str, entry: Entry, experiment: Experiment) -> Iterator[Step]:
     table, members = processed("train", "schema", "split"), recipe.members
     action = "combine" if recipe.traits.combiner else "{}"
 
-    def step(
-        rule: str, settings: dict[str, Any], inputs: dict[str, str], *outputs: str, **options: Any
-    ) -> Step:
+    def step(rule: str, settings: dict[str, Any], inputs: dict[str, str], *outputs: str, **options: Any) -> Step:
         return Step(
-            rule, "train", f"{action.format(rule)}.{rule}", {"recipe": recipe} | settings, inputs, of_model(name, *outputs),
-            model=name, imports=(recipe.traits.sweep, recipe.estimator.replace(":", ".").rpartition(".")[0]),
-            user_code=recipe.kind == "custom", **options,
-        )  # fmt: skip
+            rule,
+            "train",
+            f"{action.format(rule)}.{rule}",
+            {"recipe": recipe} | settings,
+            inputs,
+            of_model(name, *outputs),
+            model=name,
+            imports=(recipe.traits.sweep, recipe.estimator.replace(":", ".").rpartition(".")[0]),
+            user_code=recipe.kind == "custom",
+            **options,
+        )
 
     tune = params.search.tune_threshold and recipe.kind != "majority_vote"
     yield step(
-        "search", {"space": entry.space, "metric": experiment.metric, "tune_threshold": tune},
-        table | of_models(members, "out_of_fold"), "search", "chosen", "out_of_fold",
+        "search",
+        {"space": entry.space, "metric": experiment.metric, "tune_threshold": tune},
+        table | of_models(members, "out_of_fold"),
+        "search",
+        "chosen",
+        "out_of_fold",
         # A mistake in the test file or the report's options should show before a long search.
         after=tuple(processed("survey", *["test"] * bool(params.data.test)).values()),
-    )  # fmt: skip
+    )
     chosen = table | of_model(name, "chosen") | of_models(members, "out_of_fold")
     yield step(
         "refit",
@@ -142,11 +168,17 @@ def _train(name: str, entry: Entry, experiment: Experiment) -> Iterator[Step]:
         "full",
     )
     yield step(
-        "evaluate", {"metric": experiment.metric},
-        chosen | of_model(name, "out_of_fold", "full") | (of_models(members, "judged") or processed("probes", "survey")),
-        "metrics", "judged", "notes",
-        *["per_class"] * (recipe.task == "classification"), *["staged", "staged_plot"] * recipe.traits.staged,
-    )  # fmt: skip
+        "evaluate",
+        {"metric": experiment.metric},
+        chosen
+        | of_model(name, "out_of_fold", "full")
+        | (of_models(members, "judged") or processed("probes", "survey")),
+        "metrics",
+        "judged",
+        "notes",
+        *["per_class"] * (recipe.task == "classification"),
+        *["staged", "staged_plot"] * recipe.traits.staged,
+    )
     if params.data.test:
         inputs = processed("test") | of_model(name, "model") | of_models(members, "test")
         yield step("submit", _form(experiment), inputs, "test", "submission")
@@ -158,20 +190,26 @@ def _form(experiment: Experiment) -> dict[str, Any]:
 
 def _report(experiment: Experiment) -> Iterator[Step]:
     params, names = experiment.params, list(experiment.entries)
-    kinds = [
-        (name, entry.recipe.kind) for name, entry in experiment.entries.items()
-    ]  # in order: ties go to the first
+    kinds = [(name, entry.recipe.kind) for name, entry in experiment.entries.items()]  # in order: ties go to the first
     staged = [name for name, entry in experiment.entries.items() if entry.recipe.traits.staged]
     tested = ["test"] * bool(params.data.test)
     board = {"leaderboard": paths.LEADERBOARD}
     yield Step(
-        "leaderboard", "report", "leaderboard.leaderboard", {"metric": experiment.metric, "kinds": kinds},
-        of_models(names, "metrics"), board | {"metrics": "results/metrics.json"},
-    )  # fmt: skip
+        "leaderboard",
+        "report",
+        "leaderboard.leaderboard",
+        {"metric": experiment.metric, "kinds": kinds},
+        of_models(names, "metrics"),
+        board | {"metrics": "results/metrics.json"},
+    )
     yield Step(
-        "submission", "report", "submission.submission", {"model": params.submit.model} | _form(experiment),
-        processed("schema") | board | of_models(names if tested else [], "submission"), {"submission": paths.SUBMISSION},
-    )  # fmt: skip
+        "submission",
+        "report",
+        "submission.submission",
+        {"model": params.submit.model} | _form(experiment),
+        processed("schema") | board | of_models(names if tested else [], "submission"),
+        {"submission": paths.SUBMISSION},
+    )
     audit = {"audit": "results/audit.json"}
     yield Step("audit", "report", "audit.audit", {}, processed("train", "schema", "split", *tested), audit)
 
@@ -180,18 +218,19 @@ def _report(experiment: Experiment) -> Iterator[Step]:
     )
     shown |= processed("train", "schema", "split", "survey", "intake") | board | audit
     plots = {
-        f"{name}/{kind}": f"{paths.PLOTS}/{kind}/{name}.csv"
-        for name in names
-        for kind in PLOT_KINDS[experiment.task]
+        f"{name}/{kind}": f"{paths.PLOTS}/{kind}/{name}.csv" for name in names for kind in PLOT_KINDS[experiment.task]
     }
     plots |= {f"{name}/staged": f"{paths.PLOTS}/staged/{name}.csv" for name in staged}
     # The page shows the lineage, so the stamps are inputs too.
     stamps = [
-        f"{paths.PROCESSED}/{rule}"
-        for rule in ("ingest", "clean", *["clean_test"] * len(tested), "split", "survey")
+        f"{paths.PROCESSED}/{rule}" for rule in ("ingest", "clean", *["clean_test"] * len(tested), "split", "survey")
     ]
     stamps += [f"{paths.MODELS}/{name}/{rule}" for name in names for rule in ("search", "refit", "evaluate")]
     yield Step(
-        "render", "report", "render.render", {"params": params, "metric": experiment.metric, "entries": experiment.entries},
-        shown | {f"stamp:{stamp}": stamp + paths.STAMP for stamp in stamps}, {"report": paths.REPORT} | plots,
-    )  # fmt: skip
+        "render",
+        "report",
+        "render.render",
+        {"params": params, "metric": experiment.metric, "entries": experiment.entries},
+        shown | {f"stamp:{stamp}": stamp + paths.STAMP for stamp in stamps},
+        {"report": paths.REPORT} | plots,
+    )

@@ -13,14 +13,14 @@ from stagewise.pipeline.plan import Plan
 def check_settings(workflow: Any) -> None:
     if workflow.config:
         raise StagewiseError(
-            "--config and --configfile would hide a change from DVC. Edit params.yaml, or use `dvc exp run -S key=value`."
+            "--config and --configfile would hide a change from DVC. "
+            "Edit params.yaml, or use `dvc exp run -S key=value`."
         )
     execution = workflow.execution_settings
     if execution is None:  # --dag and the like run nothing
         return
     holds = {
-        "rerun-triggers: [mtime]": {str(trigger) for trigger in workflow.dag_settings.rerun_triggers}
-        == {"mtime"},
+        "rerun-triggers: [mtime]": {str(trigger) for trigger in workflow.dag_settings.rerun_triggers} == {"mtime"},
         "nolock: true": not execution.lock,
         "ignore-incomplete: true": execution.ignore_incomplete,
         "force-use-threads: true": execution.use_threads,
@@ -49,5 +49,6 @@ def _check_dvc_watches(file: Path) -> None:
         watched = [Path(dep).absolute() for stage in stages.values() for dep in stage.get("deps", ())]
         if not any(file.absolute().is_relative_to(dep) for dep in watched):
             raise StagewiseError(
-                f"DVC would not see a change to {file}. Move it into data/raw, or add it to the deps of `prepare` in dvc.yaml."
+                f"DVC would not see a change to {file}. "
+                "Move it into data/raw, or add it to the deps of `prepare` in dvc.yaml."
             )

@@ -59,9 +59,7 @@ class Run:
         """Whether a step is over sooner than a cluster would start it."""
         return step.combines or self._megabytes < SMALL_MEGABYTES
 
-    def inputs(
-        self, step: Step, gather: Callable[[str], list[str]] | None = None
-    ) -> Callable[[Any], dict[str, Any]]:
+    def inputs(self, step: Step, gather: Callable[[str], list[str]] | None = None) -> Callable[[Any], dict[str, Any]]:
         """Return an input function: Snakemake says what is forced only after it has parsed the rules."""
 
         def of(wildcards: Any) -> dict[str, Any]:
@@ -82,19 +80,13 @@ class Run:
     def targets(self, *, stage: str | None = None, model: str | None = None) -> list[str]:
         """Return the stamps of a stage or a model, and a job for `tidy` if there are old results to remove."""
         stamps = [
-            step.stamp
-            for step in self.plan.steps.values()
-            if step.stage == stage or (model and step.model == model)
+            step.stamp for step in self.plan.steps.values() if step.stage == stage or (model and step.model == model)
         ]
-        return stamps + (
-            [self.tidied] if stage and self._deciding and housekeeping.leftovers(self.plan) else []
-        )
+        return stamps + ([self.tidied] if stage and self._deciding and housekeeping.leftovers(self.plan) else [])
 
     def shardable(self, step: Step) -> bool:
         search = self.plan.experiment.params.search
-        return step.settings[
-            "space"
-        ].size * search.folds * search.repeats >= SHARDED_SCORES or not self.is_small(step)
+        return step.settings["space"].size * search.folds * search.repeats >= SHARDED_SCORES or not self.is_small(step)
 
     def shard_marker(self, step: Step) -> str:
         return f"{housekeeping.RUNS}/shards/{step.name}/{{scatteritem}}"
@@ -110,11 +102,7 @@ class Run:
     def _megabytes(self) -> float:
         """Roughly the size of the training file as plain text."""
         train = Path(self.plan.experiment.params.data.train)
-        return (
-            train.stat().st_size / 1e6 * (1 if train.suffix in (".csv", ".tsv") else 4)
-            if train.exists()
-            else 0
-        )
+        return train.stat().st_size / 1e6 * (1 if train.suffix in (".csv", ".tsv") else 4) if train.exists() else 0
 
     def execute(self, name: str, threads: int) -> None:
         step = self.plan.steps[name]
@@ -123,9 +111,7 @@ class Run:
 
     def execute_shard(self, name: str, scatteritem: str, threads: int, log: str) -> None:
         number, count = map(int, scatteritem.split("-of-"))
-        self._guarded(
-            name, lambda: self._runner.run_shard(self.plan.steps[name], number - 1, count, threads, log)
-        )
+        self._guarded(name, lambda: self._runner.run_shard(self.plan.steps[name], number - 1, count, threads, log))
 
     # For the hooks
 
@@ -175,21 +161,15 @@ class Run:
         failures = {path.name: path.read_text() for path in Path(FAILURES).glob("*")} | self._failures
         for job in self._workflow.scheduler.failed:
             if job.rule.name in self.plan.steps:
-                failures.setdefault(
-                    job.rule.name, f"Its job was lost or killed. See {paths.LOGS}/, then run again."
-                )
+                failures.setdefault(job.rule.name, f"Its job was lost or killed. See {paths.LOGS}/, then run again.")
         steps_by_cause: dict[str, list[str]] = {}
         for name, cause in sorted(failures.items()):
             steps_by_cause.setdefault(cause, []).append(name)
         if failures:
-            raise SystemExit(
-                "\n".join(f"Error in {listed(names)}: {cause}" for cause, names in steps_by_cause.items())
-            )
+            raise SystemExit("\n".join(f"Error in {listed(names)}: {cause}" for cause, names in steps_by_cause.items()))
 
     def _guarded(self, name: str, work: Callable[[], Any]) -> Any:
-        self._runner.launcher.preload(
-            self.plan.steps[name].modules
-        )  # for a cluster job, which has no `start`
+        self._runner.launcher.preload(self.plan.steps[name].modules)  # for a cluster job, which has no `start`
         try:
             return work()
         except (StagewiseError, OSError) as error:
@@ -207,9 +187,7 @@ class Run:
         """Fail if anything was edited during the run, so that DVC does not record old results under new params."""
         plan, stamper = Plan(experiment.load()), Stamper()
         if plan.experiment.params != self.plan.experiment.params:
-            raise StagewiseError(
-                "params.yaml changed during the run, so the results are out of date. Run again."
-            )
+            raise StagewiseError("params.yaml changed during the run, so the results are out of date. Run again.")
         if not self._workflow.touch:
             for name, step in plan.steps.items():
                 if name in jobs and (changes := stamper.changes(step)):

@@ -50,9 +50,7 @@ class Runner:
 
     def check_models(self, searches: list[Step]) -> None:
         """Refuse unknown estimators and parameters, which only the libraries can tell."""
-        entries: dict[Any, Any] = {
-            step.model: (step.settings["recipe"], step.settings["space"]) for step in searches
-        }
+        entries: dict[Any, Any] = {step.model: (step.settings["recipe"], step.settings["space"]) for step in searches}
         self.launcher.run(
             "search.check", Job("check", {}, {}, 1, "", ""), {"entries": entries}, f"{paths.LOGS}/check.log"
         )
@@ -60,6 +58,4 @@ class Runner:
     def _job(self, step: Step, stamp: Stamp, outputs: dict[str, Path], threads: int) -> Job:
         inputs = {name: Path(path) for name, path in (step.raw | step.inputs).items()}
         origin = ("inputs", "code", "libraries")
-        return Job(
-            step.name, inputs, outputs, threads, stamp.digest(*origin), stamp.digest(*origin, "params")
-        )
+        return Job(step.name, inputs, outputs, threads, stamp.digest(*origin), stamp.digest(*origin, "params"))

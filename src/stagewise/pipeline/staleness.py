@@ -42,9 +42,7 @@ class Stamper:
             format=FORMAT,
             step=step.name,
             params=json.loads(json.dumps(to_jsonable_python(step.settings), sort_keys=True)),
-            inputs={
-                path: self.digest(path, afresh=afresh) for path in (*step.raw.values(), *step.inputs.values())
-            },
+            inputs={path: self.digest(path, afresh=afresh) for path in (*step.raw.values(), *step.inputs.values())},
             outputs={path: self.digest(path, afresh=afresh) for path in step.outputs.values()},
             libraries=libraries,
             code=code,
@@ -68,24 +66,18 @@ def _changes(then: Stamp, now: Stamp) -> Iterator[Change]:
         edits = (f"{key} {before.get(key, 'unset')} -> {after.get(key, 'unset')}" for key in keys)
         yield Change("params", f"params changed: {listed(edits, most=3)}")
     for path in _differing(then.inputs, now.inputs):
-        if path in now.inputs:
-            yield Change(
-                "input", f"{path} {'is missing' if now.inputs[path] == digests.MISSING else 'changed'}"
-            )
+        states = {None: "is no longer an input", digests.MISSING: "is missing"}
+        yield Change("input", f"{path} {states.get(now.inputs.get(path), 'changed')}")
     files = _differing(then.code, now.code)
     if own := [name for name in files if name.startswith(f"{USER_CODE}/")]:
         yield Change("own code", f"code changed: {listed(own, most=3)}")
     if ours := [name for name in files if name not in own]:
         yield Change("code", f"code changed: {listed(ours, most=3)}")
     for name in _differing(then.libraries, now.libraries):
-        yield Change(
-            "library", f"{name} changed from {then.libraries.get(name)} to {now.libraries.get(name)}"
-        )
+        yield Change("library", f"{name} changed from {then.libraries.get(name)} to {now.libraries.get(name)}")
     for path in _differing(then.outputs, now.outputs):
         if path in now.outputs:
-            yield Change(
-                "output", f"{path} {'is missing' if now.outputs[path] == digests.MISSING else 'was altered'}"
-            )
+            yield Change("output", f"{path} {'is missing' if now.outputs[path] == digests.MISSING else 'was altered'}")
 
 
 def _differing(then: dict[str, str], now: dict[str, str]) -> list[str]:

@@ -45,7 +45,5 @@ def flatten(value: Any, prefix: str = "") -> dict[str, str]:
     if not isinstance(value, dict):
         return {prefix: json.dumps(value, ensure_ascii=False)}
     return {
-        key: text
-        for name, item in value.items()
-        for key, text in flatten(item, f"{prefix}.{name}".lstrip(".")).items()
+        key: text for name, item in value.items() for key, text in flatten(item, f"{prefix}.{name}".lstrip(".")).items()
     }

@@ -145,9 +145,7 @@ class Typist:
         """Whether `1.234` may be a thousand and more."""
         if not is_text(self._table[name]) or self._read.decimal == ".":
             return False
-        return self._read.decimal == "," or (
-            only_mark(self._sample(name, 50)) != "." and self._mark_of_file == ","
-        )
+        return self._read.decimal == "," or (only_mark(self._sample(name, 50)) != "." and self._mark_of_file == ",")
 
     @cached_property
     def _mark_of_file(self) -> Mark | None:

@@ -57,9 +57,7 @@ def seconds(texts: Sequence[str], order: Order) -> Array:
     if all(map(_ISO.fullmatch, texts)):
         moments = pd.to_datetime(pd.Series(texts, dtype=str), format="ISO8601", errors="coerce")
         return ((moments - pd.Timestamp(0)) / pd.Timedelta(seconds=1)).to_numpy(float)
-    parts = pd.DataFrame(
-        [_parts(text.lower(), order) for text in texts], columns=["year", "month", "day", "time"]
-    )
+    parts = pd.DataFrame([_parts(text.lower(), order) for text in texts], columns=["year", "month", "day", "time"])
     days = pd.to_datetime(parts[["year", "month", "day"]], errors="coerce")
     return ((days - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(seconds=1) + parts["time"]).to_numpy(float)
 

@@ -33,16 +33,12 @@ ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5hkscs"),
 )
-ENCODING_REMEDY = (
-    "Save it as UTF-8, or name its encoding with read.encoding in params.yaml (--encoding for init)."
-)
+ENCODING_REMEDY = "Save it as UTF-8, or name its encoding with read.encoding in params.yaml (--encoding for init)."
 
 
 def _only_member(path: Path) -> IO[bytes]:
     archive = zipfile.ZipFile(path)
-    names = [
-        name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")
-    ]
+    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
     if len(names) != 1:
         raise StagewiseError(f"{path} holds {len(names)} files: {listed(names)}. Unpack it, and name one.")
     return archive.open(names[0])
@@ -101,9 +97,7 @@ class Delimited(Source):
                 lines = (sample + file.readline(SAMPLE_BYTES)).splitlines(keepends=True)
                 sample = b"".join(line for line in lines if not line.isascii())
         if (encoding := chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]) is None:
-            raise StagewiseError(
-                f"{self.name} is not text. Stagewise reads CSV, TSV, .parquet and .xlsx files."
-            )
+            raise StagewiseError(f"{self.name} is not text. Stagewise reads CSV, TSV, .parquet and .xlsx files.")
         return encoding
 
     def _sniff_separator(self) -> str:
@@ -120,9 +114,7 @@ class Delimited(Source):
                 yield reader.line_num, row
 
     def _data(self) -> Iterator[tuple[int, list[str]]]:
-        return (
-            (line, row) for line, row in self._records() if line > self._header_line and "".join(row).strip()
-        )
+        return ((line, row) for line, row in self._records() if line > self._header_line and "".join(row).strip())
 
     def _options(self) -> dict[str, Any]:
         names = self.header.names
@@ -136,9 +128,7 @@ class Delimited(Source):
             "parse_options": pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
                 newlines_in_values=True,
-                invalid_row_handler=lambda row: (
-                    "error" if row.text.strip(f'{self.separator} \t"\x1a') else "skip"
-                ),
+                invalid_row_handler=lambda row: "error" if row.text.strip(f'{self.separator} \t"\x1a') else "skip",
             ),
             "convert_options": pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         }
@@ -157,9 +147,7 @@ class Delimited(Source):
         except LookupError:
             raise StagewiseError(f"Unknown encoding {self.encoding!r}. Try utf-8, cp1252 or gbk.") from None
         except (OSError, EOFError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
-            raise StagewiseError(
-                f"{self.name} cannot be read ({error}). Export or download it again."
-            ) from None
+            raise StagewiseError(f"{self.name} cannot be read ({error}). Export or download it again.") from None
 
     def _first_bad_row(self, error: pa.ArrowInvalid) -> str:
         width, line = len(self.header.names), 0

@@ -31,9 +31,7 @@ def add_columns(table: pa.Table, function: str, columns: Columns, wanted: Sequen
         where = f" at {Path(frames[1].filename).name}, line {frames[1].lineno}" if len(frames) > 1 else ""
         raise StagewiseError(f"{function} failed{where}: {describe(error)}. Correct the function.") from None
     if not isinstance(made, pd.DataFrame) or not made.index.equals(given.index):
-        raise StagewiseError(
-            f"{function} must return a DataFrame with the rows it was given, in their order."
-        )
+        raise StagewiseError(f"{function} must return a DataFrame with the rows it was given, in their order.")
 
     result = dict(zip(table.column_names, table.columns))
     for name in made.columns:
@@ -45,9 +43,7 @@ def add_columns(table: pa.Table, function: str, columns: Columns, wanted: Sequen
     return pa.table(result)
 
 
-def check_row_wise(
-    table: pa.Table, whole: pa.Table, function: str, columns: Columns, wanted: Sequence[str]
-) -> None:
+def check_row_wise(table: pa.Table, whole: pa.Table, function: str, columns: Columns, wanted: Sequence[str]) -> None:
     """Refuse a function whose value for a row depends on other rows: it would leak across folds."""
     rows = np.random.default_rng(0).permutation(len(table))[: min(500, max(1, len(table) // 3))]
     alone = add_columns(table.take(rows), function, columns, wanted)

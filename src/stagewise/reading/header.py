@@ -47,9 +47,7 @@ def find_header(rows: Rows, file: str, header_row: int | None = None) -> Header:
 
 def name_columns(cells: Sequence[str], file: str, *, row: int = 0, doubtful: bool = False) -> Header:
     if len(cells) > limits.COLUMNS:
-        raise StagewiseError(
-            f"{file} has {len(cells):,} columns, and the limit is {limits.COLUMNS:,}. Keep fewer."
-        )
+        raise StagewiseError(f"{file} has {len(cells):,} columns, and the limit is {limits.COLUMNS:,}. Keep fewer.")
     names = [cell or f"column {number}" for number, cell in enumerate(cells, 1)]
     for name, count in Counter(names).items():
         if count > 1:

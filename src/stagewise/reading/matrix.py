@@ -23,10 +23,7 @@ def count_unseen(table: pa.Table, features: list[Feature]) -> Counter[str]:
     """Count, per category, the rows whose level the training file does not have."""
     categories = (feature for feature in features if feature.role == "categorical")
     return +Counter(
-        {
-            each.name: int((each.index.codes(table[each.name]) == len(each.levels)).sum())
-            for each in categories
-        }
+        {each.name: int((each.index.codes(table[each.name]) == len(each.levels)).sum()) for each in categories}
     )
 
 

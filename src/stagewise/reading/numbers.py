@@ -26,9 +26,7 @@ _DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other}\s'’]\d{{3}})+{lakhs})(?:[{mark}]\d*)?")
     for mark, other, lakhs in ((".", ",", r"|[1-9]\d?(?:,\d\d)+,\d{3}"), (",", ".", ""))
 }
-NUMBER_REMEDY = (
-    "Correct it, or list it under read.gaps in params.yaml (--gap for init) if it means a missing value."
-)
+NUMBER_REMEDY = "Correct it, or list it under read.gaps in params.yaml (--gap for init) if it means a missing value."
 MARK_REMEDY = "Set read.decimal in params.yaml (--decimal for init) to '.' or ','."
 
 
@@ -47,12 +45,8 @@ class Shown:
             return None
         if bool(found["close"]) != bool(found["open"] or found["late_sign"] == "("):
             return None
-        negative = found["sign"] not in (None, "+") or bool(
-            found["late_sign"] or found["minus"] or found["close"]
-        )
-        shown = cls(
-            found["digits"], found["power"] or "", negative, (found["before"] or "") + (found["after"] or "")
-        )
+        negative = found["sign"] not in (None, "+") or bool(found["late_sign"] or found["minus"] or found["close"])
+        shown = cls(found["digits"], found["power"] or "", negative, (found["before"] or "") + (found["after"] or ""))
         return shown if shown.fits(".") or shown.fits(",") else None
 
     def fits(self, mark: Mark) -> bool:
@@ -85,9 +79,7 @@ class Number(BaseModel, frozen=True):
             return np.nan
         shown = Shown.of(text)
         if shown is None or shown.unit not in ("", self.unit):
-            raise Unreadable(
-                text, f"is not a number{f' in {self.unit}' if self.unit else ''}. {NUMBER_REMEDY}"
-            )
+            raise Unreadable(text, f"is not a number{f' in {self.unit}' if self.unit else ''}. {NUMBER_REMEDY}")
         other: Mark = "," if self.decimal == "." else "."
         if not shown.fits(self.decimal) or (other in shown.digits and shown.fits(other) and not self.grouped):
             raise Unreadable(

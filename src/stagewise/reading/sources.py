@@ -102,18 +102,14 @@ def _sheet(path: Path, name: str | None) -> list[list[Any]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     if path.stat().st_size > limits.WORKBOOK_BYTES:
-        raise StagewiseError(
-            f"{path} is over the {limits.WORKBOOK_BYTES // 10**6} MB limit of a workbook. Use CSV."
-        )
+        raise StagewiseError(f"{path} is over the {limits.WORKBOOK_BYTES // 10**6} MB limit of a workbook. Use CSV.")
     try:
         book = CalamineWorkbook.from_path(path)
         if name is not None and name not in book.sheet_names:
             raise StagewiseError(f"{path} has no sheet {name!r}. {suggest(name, book.sheet_names)}")
         sheets = [book.get_sheet_by_name(each) for each in ([name] if name else book.sheet_names)]
     except CalamineError as error:
-        raise StagewiseError(
-            f"{path} cannot be read as a workbook ({error}). Save it again, or as CSV."
-        ) from None
+        raise StagewiseError(f"{path} cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]
     if len(tables) > 1:
         raise StagewiseError(

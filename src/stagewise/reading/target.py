@@ -24,9 +24,7 @@ def decide_target(name: str, column: pa.ChunkedArray, task: Task, positive: str 
     count = pc.count_distinct(column).as_py()
     classes = find_levels(column) if task == "classification" and count <= limits.CLASSES else []
     if (len(classes) or count) < 2:
-        raise StagewiseError(
-            f"The target {name!r} has fewer than two values, so there is nothing to predict."
-        )
+        raise StagewiseError(f"The target {name!r} has fewer than two values, so there is nothing to predict.")
     if task == "regression":
         return Target(name=name, task=task)
     if not classes:
@@ -37,12 +35,8 @@ def decide_target(name: str, column: pa.ChunkedArray, task: Task, positive: str 
     if positive is None:
         return Target(name=name, task=task, classes=classes, positive=1 if len(classes) == 2 else None)
     if len(classes) > 2:
-        raise StagewiseError(
-            f"params.yaml: data.positive needs two classes, not {listed(classes)}. Remove it."
-        )
+        raise StagewiseError(f"params.yaml: data.positive needs two classes, not {listed(classes)}. Remove it.")
     keys = [level_key(label) for label in classes]
     if (key := level_key(str(positive))) not in keys:
-        raise StagewiseError(
-            f"params.yaml: data.positive: no class {positive!r}. {suggest(positive, classes)}"
-        )
+        raise StagewiseError(f"params.yaml: data.positive: no class {positive!r}. {suggest(positive, classes)}")
     return Target(name=name, task=task, classes=classes, positive=keys.index(key))

@@ -43,12 +43,8 @@ def keep_labelled(source: Source, table: pa.Table, target: str, task: Task, read
     has_label = labelled(typed[target], task).to_numpy()
     rows, blank = np.flatnonzero(has_label), np.flatnonzero(~has_label)
     if not len(rows):
-        raise StagewiseError(
-            f"{source.name}: the target {target!r} is blank in every row. Name a column with values."
-        )
-    intake = Intake(
-        rows=len(table), unlabelled=len(blank), first_unlabelled=source.places(blank[:NAMED_ROWS].tolist())
-    )
+        raise StagewiseError(f"{source.name}: the target {target!r} is blank in every row. Name a column with values.")
+    intake = Intake(rows=len(table), unlabelled=len(blank), first_unlabelled=source.places(blank[:NAMED_ROWS].tolist()))
     if len(blank):
         typist = Typist(Subset(source, rows.tolist()), table.take(rows), read)
     return Labelled(typist, rows, intake)

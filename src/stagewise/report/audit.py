@@ -36,18 +36,14 @@ def audit_data(data: Dataset, splits: Splits, test: Array | None) -> Audit:
         ours, theirs = (X[:: max(1, len(X) // SAMPLE_ROWS)] for X in (data.X, test))
         # What two samples of one population can differ by, in any of the columns.
         noise = np.sqrt(np.log(2000 * len(names)) / 2 * (1 / len(ours) + 1 / len(theirs)))
-        distances = (
-            _distance(ours[:, place], theirs[:, place], each) for place, each in enumerate(data.features)
-        )
+        distances = (_distance(ours[:, place], theirs[:, place], each) for place, each in enumerate(data.features))
         drift = {name: distance for name, distance in zip(names, distances) if distance > max(DRIFT, noise)}
     return Audit(
         gaps={name: float(np.isnan(column).mean()) for name, column in zip(names, data.X.T)},
         test_rows=None if test is None else len(test),
         twins=(twins := _twins([*data.X.T, data.y], sides)),
         twins_by_chance=twins and _twins([*map(random.permutation, data.X.T), data.y], sides),
-        giveaways=[
-            name for name, strength in zip(names, strengths(data, splits.train)) if strength >= GIVES_AWAY
-        ],
+        giveaways=[name for name, strength in zip(names, strengths(data, splits.train)) if strength >= GIVES_AWAY],
         drift=drift,
     )
 

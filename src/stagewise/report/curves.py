@@ -81,9 +81,6 @@ def importance(results: Results, model: ModelResult) -> dict[str, float]:
     intact = results.scorer(truth, model.probes[probes.intact])
     losses = {}
     for place, column in enumerate(probes.columns):
-        scores = [
-            results.scorer(truth, model.probes[probes.shuffled(place, each)])
-            for each in range(probes.shuffles)
-        ]
+        scores = [results.scorer(truth, model.probes[probes.shuffled(place, each)]) for each in range(probes.shuffles)]
         losses[column] = results.metric.sign * (intact - float(np.mean(scores)))
     return dict(sorted(losses.items(), key=lambda item: -item[1])) if np.isfinite(intact) else {}

@@ -34,17 +34,13 @@ def class_style(label: int) -> tuple[str, str]:
     return COLOURS[label % len(COLOURS)], list(MARKERS)[label % len(MARKERS)]
 
 
-def unit_square(
-    lines: Mapping[Style, Line], across: str, up: str, *, diagonal: bool, dots: bool = False
-) -> Figure:
+def unit_square(lines: Mapping[Style, Line], across: str, up: str, *, diagonal: bool, dots: bool = False) -> Figure:
     figure, axes = new_figure(across, up, top=0.3 + 0.15 * (len(lines) > 3))
     if diagonal:
         axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
     for (label, colour, dash), line in lines.items():
         marker = "o" if dots or len(line[0]) < 3 else ""
-        axes.plot(
-            *line, linestyle=dash, color=colour, label=shortened(label, 16), marker=marker, markersize=3
-        )
+        axes.plot(*line, linestyle=dash, color=colour, label=shortened(label, 16), marker=marker, markersize=3)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     legend(axes, columns=3)
     return figure
@@ -55,9 +51,7 @@ def parameter_effects(results: Results, model: ModelResult) -> Figure:
     rows: list[tuple[str, Array | None, bool]] = []
     for key, values in list(model.searched.items())[:8]:
         chosen = repr(model.chosen.values.get(key))
-        shown = {
-            repr(values[place]) for place in np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)
-        }
+        shown = {repr(values[place]) for place in np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)}
         rows.append((key, None, False))
         rows += [
             (str(value), model.scores_at(key, value), repr(value) == chosen)
@@ -72,9 +66,15 @@ def parameter_effects(results: Results, model: ModelResult) -> Figure:
     for height, (text, scores, _) in enumerate(rows):
         heading = scores is None
         axes.text(
-            -0.2 if heading else -0.02, height, shortened(text, 50 if heading else 10), transform=axes.get_yaxis_transform(),
-            ha="left" if heading else "right", va="center", fontsize=8, fontweight="bold" if heading else "normal",
-        )  # fmt: skip
+            -0.2 if heading else -0.02,
+            height,
+            shortened(text, 50 if heading else 10),
+            transform=axes.get_yaxis_transform(),
+            ha="left" if heading else "right",
+            va="center",
+            fontsize=8,
+            fontweight="bold" if heading else "normal",
+        )
     scored = [
         (height, scores, chosen)
         for height, (_, scores, chosen) in enumerate(rows)
@@ -88,11 +88,11 @@ def parameter_effects(results: Results, model: ModelResult) -> Figure:
         color="#bbbbbb",
         label="all candidates",
     )
-    for label, chosen, marker, colour in (
+    for label, is_chosen, marker, colour in (
         ("best", False, "o", COLOURS[0]),
         ("chosen", True, "D", COLOURS[5]),
     ):
-        these = [row for row in scored if row[2] == chosen]
+        these = [row for row in scored if row[2] == is_chosen]
         axes.plot(
             [best(row[1]) for row in these],
             [row[0] for row in these],
@@ -136,15 +136,11 @@ def regions(results: Results, model: ModelResult, points: Points) -> Figure:
         for label in np.unique(points.y):
             colour, marker = class_style(label)
             mine = points.y == label
-            axes.plot(
-                points.across[mine], points.up[mine], marker, color=colour, markersize=3.2, markeredgewidth=0
-            )
+            axes.plot(points.across[mine], points.up[mine], marker, color=colour, markersize=3.2, markeredgewidth=0)
         if len(target.classes) > len(COLOURS):  # tints repeat, so name the larger regions
             for label in np.flatnonzero(np.bincount(plane[plane >= 0]) > 0.03 * plane.size):
                 cells = np.argwhere(plane == label)
-                row, column = (
-                    cells[np.abs(cells - cells.mean(axis=0)).sum(axis=1).argmin()] + 0.5
-                ) / SLICE_SIDE
+                row, column = (cells[np.abs(cells - cells.mean(axis=0)).sum(axis=1).argmin()] + 0.5) / SLICE_SIDE
                 axes.text(
                     column,
                     row,
@@ -176,9 +172,7 @@ def regions(results: Results, model: ModelResult, points: Points) -> Figure:
             edgecolors="white",
             linewidths=0.3,
         )
-        bar = figure.colorbar(
-            image, ax=axes, fraction=0.16, pad=0.03, format=axes.yaxis.get_major_formatter()
-        )
+        bar = figure.colorbar(image, ax=axes, fraction=0.16, pad=0.03, format=axes.yaxis.get_major_formatter())
         bar.set_label(shortened(target.name, 35))
     axes.set(xlim=(left, right), ylim=(bottom, top))
     return figure

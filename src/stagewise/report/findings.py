@@ -1,5 +1,6 @@
 """Findings in plain words, each with the edit that answers it. No holdout score is used here."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -54,9 +55,7 @@ def find_all(results: Results) -> list[Finding]:
 
 def _giveaway(results: Results) -> Iterator[Finding]:
     if names := results.audit.giveaways:
-        sources = dict.fromkeys(
-            feature.source for feature in results.schema.features if feature.name in names
-        )
+        sources = dict.fromkeys(feature.source for feature in results.schema.features if feature.name in names)
         yield Finding(
             "giveaway",
             "A feature gives the target away",
@@ -74,9 +73,7 @@ def _duplicates(results: Results) -> Iterator[Finding]:
             "Duplicate rows lie across the split",
             f"{audit.twins:.0%} of rows have an identical row, target included, in another fold or across the holdout. "
             "If they are copies of one case, models are scored on rows that they have seen.",
-            [
-                "Set `split.group` to a column that the copies share, or remove the copies from the training file."
-            ],
+            ["Set `split.group` to a column that the copies share, or remove the copies from the training file."],
         )
 
 
@@ -86,10 +83,12 @@ def _drift(results: Results) -> Iterator[Finding]:
         yield Finding(
             "drift",
             "The test file differs from the training file",
-            f"These are distributed differently, by this share of rows: {listed(f'{name} ({drift[name]:.0%})' for name in worst)}. "
+            "These are distributed differently, by this share of rows: "
+            f"{listed(f'{name} ({drift[name]:.0%})' for name in worst)}. "
             "Test scores may fall short of those here.",
             [
-                "Remove them from `features`, or set `split.time` or `split.group` so that validation differs in the same way."
+                "Remove them from `features`, or set `split.time` or `split.group` "
+                "so that validation differs in the same way."
             ],
         )
 
@@ -101,16 +100,10 @@ def _imbalance(results: Results) -> Iterator[Finding]:
     shares = np.bincount(results.y[results.splits.train]) / len(results.splits.train)
     if shares.min() >= RARE / len(shares):
         return
-    edit = (
-        "To give rare classes more say in the labels, add `class_weight: balanced` under a model's `fixed`."
-    )
+    edit = "To give rare classes more say in the labels, add `class_weight: balanced` under a model's `fixed`."
     if metric == "accuracy":
         edit = "Accuracy hardly notices the rare class. Set `search.metric` to `balanced_accuracy`, `f1` or `roc_auc`."
-    elif (
-        target.positive is not None
-        and metric in THRESHOLD_METRICS
-        and not results.params.search.tune_threshold
-    ):
+    elif target.positive is not None and metric in THRESHOLD_METRICS and not results.params.search.tune_threshold:
         edit = "Set `search.tune_threshold: true`."
     text = f"The class {target.classes[shares.argmin()]} has {shares.min():.1%} of the rows."
     yield Finding("imbalance", "The classes are imbalanced", text, [edit])
@@ -150,19 +143,12 @@ def _overfitting(results: Results) -> Iterator[Finding]:
     for model in results.models.values():
         best = model.search.loc[model.search["rank_test_score"].idxmin()]
         train, valid = best["mean_train_score"], best["mean_test_score"]
-        if (
-            not model.entry.recipe.members
-            and results.metric.sign * (train - valid) > OVERFIT_GAP * results.reach
-        ):
+        if not model.entry.recipe.members and results.metric.sign * (train - valid) > OVERFIT_GAP * results.reach:
             keys = model.entry.recipe.fixed | model.chosen.values
-            moves = (
-                f"{way} `{key}`" for name, way in SIMPLER for key in keys if key.rpartition("__")[2] == name
-            )
+            moves = (f"{way} `{key}`" for name, way in SIMPLER for key in keys if key.rpartition("__")[2] == name)
             move = next(
                 moves,
-                "lower `estimator__max_depth`"
-                if model.entry.recipe.base
-                else "search a parameter that limits it",
+                "lower `estimator__max_depth`" if model.entry.recipe.base else "search a parameter that limits it",
             )
             edits.append(
                 f"In `models.{model.name}.grid`, {move} ({show_score(train)} fitted, {show_score(valid)} validated)."
@@ -185,19 +171,16 @@ def _edges(results: Results) -> Iterator[Finding]:
             numbers = sorted(
                 value for value in values if isinstance(value, int | float) and not isinstance(value, bool)
             )
-            if len(numbers) < len(values) or (len(set(map(type, numbers))) > 1 and key.endswith(SHARES)):
+            # As a share, 1.0 is everything; as a count, 1 is the least.
+            if len(numbers) < len(values) or (key.endswith(SHARES) and len(set(map(type, numbers))) > 1):
                 continue
             if chosen not in (numbers[0], numbers[-1]) or (model.staged is not None and key in SIZES):
                 continue
             inner = numbers[1] if chosen == numbers[0] else numbers[-2]
             at_edge, inside = (results.metric.sign * model.scores_at(key, value) for value in (chosen, inner))
             further = _beyond(key, chosen, inner)
-            if (
-                further is not None
-                and len(inside)
-                and at_edge.max() - inside.max() > WORTHWHILE_GAIN * results.reach
-            ):
-                edits.append(f"Add `{further}` to `models.{model.name}.grid.{key}`, where {chosen} is best.")
+            if further is not None and len(inside) and at_edge.max() - inside.max() > WORTHWHILE_GAIN * results.reach:
+                edits.append(f"{_growing(results, model, key, further)}: {key} is best at {chosen}.")
     if edits:
         yield Finding(
             "edge",
@@ -205,6 +188,15 @@ def _edges(results: Results) -> Iterator[Finding]:
             "A value beyond it may be better. Only the new candidates will be fitted.",
             edits,
         )
+
+
+def _growing(results: Results, model: ModelResult, key: str, value: float) -> str:
+    """Return the edit that adds a value to a grid. A default grid has to be written out, or it would be lost."""
+    if results.params.models[model.name].grid is not None:
+        return f"Add `{value}` to `models.{model.name}.grid.{key}`"
+    (grid,) = model.entry.space.grids
+    grown = json.dumps(grid | {key: [*grid.get(key, [len(model.chosen.curve)]), value]}).replace('"', "")
+    return f"Set `models.{model.name}.grid` to `{grown}`"
 
 
 def _beyond(key: str, edge: Any, inner: float) -> float | None:
@@ -232,12 +224,10 @@ def _rising(results: Results) -> Iterator[Finding]:
             continue
         quarter = len(curve) // 4
         if curve[-quarter:].mean() - curve[-2 * quarter : -quarter].mean() > WORTHWHILE_GAIN * results.reach:
-            verb = (
-                "Set `models.{}.fixed.{}` to `{}`."
-                if size in model.entry.recipe.fixed
-                else "Add `{2}` to `models.{0}.grid.{1}`."
-            )
-            edits.append(verb.format(model.name, size, 2 * len(curve)))
+            if size in model.entry.recipe.fixed:
+                edits.append(f"Set `models.{model.name}.fixed.{size}` to `{2 * len(curve)}`.")
+            else:
+                edits.append(f"{_growing(results, model, size, 2 * len(curve))}.")
     if edits:
         yield Finding(
             "rising",

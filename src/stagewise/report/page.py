@@ -32,8 +32,7 @@ class Gain:
 def gain_of(results: Results, combiner: ModelResult) -> Gain:
     best = next(model for name, model in results.models.items() if name in combiner.entry.recipe.members)
     cv, holdout = (
-        results.metric.sign * (results.score(combiner, part) - results.score(best, part))
-        for part in ("cv", "holdout")
+        results.metric.sign * (results.score(combiner, part) - results.score(best, part)) for part in ("cv", "holdout")
     )
     return Gain(best.name, cv, holdout)
 
@@ -62,29 +61,22 @@ def make_page(results: Results, points: Points | None, stamps: list[Stamp], work
         target=target,
         leader=leader,
         held=len(splits.holdout),
-        interval=interval(results.scorer, *parts["holdout"], groups(splits.holdout))
-        if leader.holdout
-        else None,
+        interval=interval(results.scorer, *parts["holdout"], groups(splits.holdout)) if leader.holdout else None,
         constant=results.constant_score(splits.holdout if leader.holdout else results.validated),
         tied=[name for name in results.models if name != leader.name and not sections[name].behind_leader],
         findings=find_all(results),
         sections=sections,
         class_key=[
-            (name, class_style(label)[0], MARKERS[class_style(label)[1]])
-            for label, name in enumerate(target.classes)
+            (name, class_style(label)[0], MARKERS[class_style(label)[1]]) for label, name in enumerate(target.classes)
         ],
-        gains={
-            name: gain_of(results, model) for name, model in results.models.items() if name not in learners
-        },
+        gains={name: gain_of(results, model) for name, model in results.models.items() if name not in learners},
         learners=learners,
         disagreement=curves.disagreement(results, learners),
         class_counts=np.bincount(results.y) if target.classes else None,
         unused=[name for name in results.schema.columns.header if name not in used],
         stamps=stamps,
         makers={path: stamp.step for stamp in stamps for path in stamp.outputs},
-        libraries=dict(
-            sorted((name, version) for stamp in stamps for name, version in stamp.libraries.items())
-        ),
+        libraries=dict(sorted((name, version) for stamp in stamps for name, version in stamp.libraries.items())),
     )
 
 

@@ -46,9 +46,7 @@ class ModelResult:
 
     def scores_at(self, key: str, value: object) -> Array:
         """Return the cross-validated scores of the candidates that have this value."""
-        has = [
-            key in candidate and repr(candidate[key]) == repr(value) for candidate in self.search["params"]
-        ]
+        has = [key in candidate and repr(candidate[key]) == repr(value) for candidate in self.search["params"]]
         return self.search["mean_test_score"][has].dropna().to_numpy()
 
 

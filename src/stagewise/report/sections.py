@@ -57,9 +57,7 @@ def make_section(results: Results, model: ModelResult, points: Points | None, te
         }
     plots = [Plot(caption, to_svg(figure)) for caption, figure in drawn.items()]
     if points:
-        plots.append(
-            Plot(_regions_caption(results, model), to_svg(figures.regions(results, model, points)), True)
-        )
+        plots.append(Plot(_regions_caption(results, model), to_svg(figures.regions(results, model, points)), True))
     classes = len(target.classes)
     wanted = model.name in (results.leader, *results.params.report.importance)
     return Section(
@@ -77,9 +75,7 @@ def _probability_figures(results: Results, model: ModelResult, last: str) -> dic
     chances: dict[Style, Chances]
     if 2 < len(target.classes) <= MOST_CURVES:
         about = f"each class against the rest, {PART_NAMES[last]}"
-        styles = [
-            (name, COLOURS[label], DASHES[label % len(DASHES)]) for label, name in enumerate(target.classes)
-        ]
+        styles = [(name, COLOURS[label], DASHES[label % len(DASHES)]) for label, name in enumerate(target.classes)]
         chances = {style: Chances.of(*parts[last], label) for label, style in enumerate(styles)}
     else:
         about = (
@@ -112,4 +108,5 @@ def _regions_caption(results: Results, model: ModelResult) -> str:
     white = " White is rejected." if model.kind == "majority_vote" else ""
     if len(results.schema.features) == 2:
         return f"{what}, under the training rows.{white}"
-    return f"{what} on a slice: other features are held at their median or most frequent value, so points may differ.{white}"
+    held = "other features are held at their median or most frequent value, so points may differ"
+    return f"{what} on a slice: {held}.{white}"

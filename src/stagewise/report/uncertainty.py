@@ -45,9 +45,7 @@ class Resampler:
         return (scores - scorer(truth, prediction)) * np.sqrt(self._drawn / self._units)
 
 
-def interval(
-    scorer: Scorer, truth: Array, prediction: Prediction, groups: Array | None = None
-) -> tuple[float, float]:
+def interval(scorer: Scorer, truth: Array, prediction: Prediction, groups: Array | None = None) -> tuple[float, float]:
     """Return a 95% interval: Wilson's for accuracy, and otherwise a percentile bootstrap."""
     score, rows = scorer(truth, prediction), len(truth)
     if scorer.metric.name == "accuracy" and groups is None:
@@ -66,16 +64,11 @@ class PairedTest:
 
     RESAMPLES = 200
 
-    def __init__(
-        self, scorer: Scorer, truth: Array, reference: Prediction, groups: Array | None = None
-    ) -> None:
+    def __init__(self, scorer: Scorer, truth: Array, reference: Prediction, groups: Array | None = None) -> None:
         self._scorer, self._truth, self._resampler = scorer, truth, Resampler(len(truth), groups)
         self._score = scorer(truth, reference)
         self._deviations = self._resampler.deviations(scorer, truth, reference, self.RESAMPLES)
 
     def differs(self, prediction: Prediction) -> bool:
-        gaps = (
-            self._resampler.deviations(self._scorer, self._truth, prediction, self.RESAMPLES)
-            - self._deviations
-        )
+        gaps = self._resampler.deviations(self._scorer, self._truth, prediction, self.RESAMPLES) - self._deviations
         return bool(abs(self._scorer(self._truth, prediction) - self._score) > Z * np.nanstd(gaps))

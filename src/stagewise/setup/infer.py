@@ -46,18 +46,14 @@ def infer(request: Request) -> Draft:
     source = open_table(request.train, request.read)
     test = open_table(request.test, request.read) if request.test else None
     sample = (
-        open_table(request.sample_submission, request.read.model_construct())
-        if request.sample_submission
-        else None
+        open_table(request.sample_submission, request.read.model_construct()) if request.sample_submission else None
     )
     source.require([request.target], "which --target names")
     id = request.id or (sample.header.names[0] if sample and len(sample.header.names) > 1 else None)
     if id == request.target:
         raise StagewiseError(f"{id!r} cannot be both the target and the id. Change --id.")
     for file in filter(None, (source, test) if id else ()):
-        file.require(
-            [str(id)], "which --id names" if request.id else "which is the sample submission's first column"
-        )
+        file.require([str(id)], "which --id names" if request.id else "which is the sample submission's first column")
 
     raw = source.read(source.header.names)
     task = request.task or _task(Typist(source, raw, request.read), request.target)
@@ -68,9 +64,7 @@ def infer(request: Request) -> Draft:
 
     others = [name for name in source.header.names if name not in (request.target, id)]
     left_out = {
-        name: LeftOut("the test file does not have it")
-        for name in others
-        if test and name not in test.header.names
+        name: LeftOut("the test file does not have it") for name in others if test and name not in test.header.names
     }
     natures: dict[str, Nature] = {
         name: kept.typist.guess(name, mostly=MOSTLY) for name in others if name not in left_out
@@ -84,9 +78,7 @@ def infer(request: Request) -> Draft:
             roles.setdefault(role, []).append(name)
     if not roles:
         reasons = listed(f"{name} ({reason.why})" for name, reason in left_out.items())
-        raise StagewiseError(
-            f"{source.name} has no column to learn from{': ' * bool(reasons)}{reasons}. Add some."
-        )
+        raise StagewiseError(f"{source.name} has no column to learn from{': ' * bool(reasons)}{reasons}. Add some.")
     notes = [kept.intake.note(request.target)] if kept.intake.unlabelled else []
     if not id and (id := next((name for name, reason in left_out.items() if reason.is_id), None)):
         notes.append(f"Took {id} as the id of each row.")
@@ -96,16 +88,11 @@ def infer(request: Request) -> Draft:
     for feature, strength in zip(data.features, strengths(data, np.arange(len(data.y)))):
         if strength >= GIVES_AWAY:
             notes.append(
-                f"Check {feature.name}: it is kept, but alone it predicts {target.name} almost perfectly. Remove it if it is not known beforehand."
+                f"Check {feature.name}: it is kept, but alone it predicts {target.name} almost perfectly. "
+                "Remove it if it is not known beforehand."
             )
     submit = _submit(sample, id, target, request.metric) if sample else Submit()
-    default = (
-        DEFAULT_METRIC[task]
-        if submit.form != "probabilities"
-        else "roc_auc"
-        if target.positive
-        else "log_loss"
-    )
+    default = DEFAULT_METRIC[task] if submit.form != "probabilities" else "roc_auc" if target.positive else "log_loss"
     return Draft(
         id=id,
         target=target,
@@ -148,9 +135,7 @@ def _submit(sample: Source, id: str | None, target: Target, metric: str | None) 
     values = {level_key(str(value).strip()) for value in sample.read(header[-1:])[0].unique().to_pylist()}
     are_labels = len(header) <= 2 and values <= set(map(level_key, target.classes))
     # A sample of zeros and ones may stand for probabilities too.
-    could_be_chances = (
-        values <= {"0", "1"} and metric and METRICS[metric].probabilistic and target.positive is not None
-    )
+    could_be_chances = values <= {"0", "1"} and metric and METRICS[metric].probabilistic and target.positive is not None
     probabilities = bool(target.classes) and (not are_labels or bool(could_be_chances))
     try:
         Layout.of_submission(id, target, probabilities, header)
@@ -159,6 +144,4 @@ def _submit(sample: Source, id: str | None, target: Target, metric: str | None) 
             f"The columns of {sample.name} ({listed(header)}) do not fit the target {target.name!r}. "
             "A sample has the id, then the prediction or a column for each class."
         ) from None
-    return Submit(
-        header=header, form=None if not target.classes else "probabilities" if probabilities else "labels"
-    )
+    return Submit(header=header, form=None if not target.classes else "probabilities" if probabilities else "labels")

@@ -71,12 +71,11 @@ def init_table(folder: Path, request: Request) -> list[str]:
     _create(folder, params, raw, cached=True)
 
     target = draft.target
-    kind = (
-        f"{len(target.classes)} classes ({listed(target.classes, most=5)})" if target.classes else "a number"
-    )
+    kind = f"{len(target.classes)} classes ({listed(target.classes, most=5)})" if target.classes else "a number"
     roles = draft.features.model_dump(exclude_defaults=True)
     return [
-        f"Made a project in {folder}: {target.task} of {target.name}, {kind}, from {draft.rows:,} rows, scored by {draft.metric}.",
+        f"Made a project in {folder}: {target.task} of {target.name}, {kind}, "
+        f"from {draft.rows:,} rows, scored by {draft.metric}.",
         *(f"  {role}: {listed(columns, most=12)}" for role, columns in roles.items()),
         *(f"Left out {name}: {why}." for name, why in draft.left_out.items()),
         *draft.notes,
@@ -118,15 +117,15 @@ def _copier(file: Path) -> Writer:
 
 
 def _next_steps(folder: Path) -> str:
-    return f"Next: {'' if folder.resolve() == Path.cwd() else f'cd {shlex.quote(str(folder))} && '}snakemake --cores all"
+    return (
+        f"Next: {'' if folder.resolve() == Path.cwd() else f'cd {shlex.quote(str(folder))} && '}snakemake --cores all"
+    )
 
 
 def _refuse_overwriting(folder: Path, names: list[str]) -> None:
     if folder.exists() and not folder.is_dir():
         raise StagewiseError(f"{folder} is a file. Name a folder for the project.")
-    if taken := [
-        name for name in names if name not in (*APPENDED, "src/features.py") and (folder / name).exists()
-    ]:
+    if taken := [name for name in names if name not in (*APPENDED, "src/features.py") and (folder / name).exists()]:
         raise StagewiseError(
             f"{folder} already has {listed(taken)}, and init overwrites nothing. Choose another folder."
         )
@@ -185,9 +184,7 @@ def _track(folder: Path, files: list[str], *, cached: bool) -> None:
     files = [file for file in files if not (folder / f"{file}.dvc").exists()]
     for file in files:
         if not cached or _git(folder, "ls-files", file):
-            (folder / f"{file}.dvc").write_text(
-                f"outs:\n- path: {Path(file).name}\n  hash: md5\n  cache: false\n"
-            )
+            (folder / f"{file}.dvc").write_text(f"outs:\n- path: {Path(file).name}\n  hash: md5\n  cache: false\n")
     if files:
         _dvc(folder, "add", "--quiet", *files)
 

@@ -44,6 +44,4 @@ class Request:
             raise StagewiseError(
                 f"--{str(error.errors()[0]['loc'][0]).replace('_', '-')}: {error.errors()[0]['msg']}."
             ) from None
-        return cls(
-            read=read, **{key: value for key, value in options.items() if key not in Read.model_fields}
-        )
+        return cls(read=read, **{key: value for key, value in options.items() if key not in Read.model_fields})

@@ -43,11 +43,7 @@ def role_of(name: str, column: pa.ChunkedArray, target: pa.ChunkedArray) -> str 
     if pa.types.is_floating(column.type):
         values = known.to_numpy()
         whole = bool((values == np.round(values)).all())
-        if (
-            whole
-            and unique
-            and (_ID_NAME.search(name) or (len(values) > 20 and (np.diff(values) == 1).mean() > 0.6))
-        ):
+        if whole and unique and (_ID_NAME.search(name) or (len(values) > 20 and (np.diff(values) == 1).mean() > 0.6)):
             return LeftOut("it is an id", is_id=True)
         return "discrete" if whole and count <= MOST_COUNTS else "continuous"
     return _role_of_text(known, count, unique)
@@ -75,9 +71,7 @@ def _is_code(texts: list[str]) -> bool:
     parts, share = Counter(map(len, split)).most_common(1)[0]
     if not 2 <= parts <= MOST_CODE_PARTS or share < 0.95 * len(texts):
         return False
-    return any(
-        1 < len(set(part)) < len(texts) / 5 for part in zip(*(each for each in split if len(each) == parts))
-    )
+    return any(1 < len(set(part)) < len(texts) / 5 for part in zip(*(each for each in split if len(each) == parts)))
 
 
 def _copies(column: pa.ChunkedArray, target: pa.ChunkedArray) -> bool:

@@ -17,16 +17,12 @@ from stagewise.steps.inputs import Inputs
 from stagewise.stored import read_parquet, write_csv, write_json, write_parquet
 
 
-def write_choice(
-    job: Job, inputs: Inputs, scores: Scores, winner: list[Result], tune_threshold: bool
-) -> None:
+def write_choice(job: Job, inputs: Inputs, scores: Scores, winner: list[Result], tune_threshold: bool) -> None:
     header, *rows = _search_table(scores)
     write_csv(job.outputs["search"], [str(name) for name in header], rows)
     failed = [why for word, why in map(scores.status, range(len(rows))) if word == "failed"]
     if failed:
-        job.say(
-            f"{len(failed)} of {len(rows)} candidates failed and are listed in search.csv. The first: {failed[0]}"
-        )
+        job.say(f"{len(failed)} of {len(rows)} candidates failed and are listed in search.csv. The first: {failed[0]}")
 
     layout, target = inputs.splits.out_of_fold, inputs.target
     raw = concatenate([result.prediction for result in winner if result.prediction is not None])

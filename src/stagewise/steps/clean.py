@@ -47,9 +47,7 @@ def clean(
     cleaned = feature_table(table, schema).append_column(target, typed[target]).append_column(ROW, typed[ROW])
     if key := group or time:
         if key == target:
-            raise StagewiseError(
-                "params.yaml: split: rows cannot be split by the target. Name another column."
-            )
+            raise StagewiseError("params.yaml: split: rows cannot be split by the target. Name another column.")
         cleaned = cleaned.append_column(KEY, _ranks(table[key], key, is_time=bool(time)))
     write_parquet(job.outputs["train"], cleaned)
     write_json(job.outputs["schema"], schema)
@@ -69,9 +67,7 @@ def _ranks(column: pa.ChunkedArray, name: str, *, is_time: bool) -> pa.Array:
 
 def clean_test(job: Job, *, read: Read, probabilities: bool, header: list[str] | None) -> None:
     schema = read_json(job.inputs["schema"], Schema)
-    Layout.of_submission(
-        schema.id, schema.target, probabilities, header
-    )  # refuses a header that cannot be filled
+    Layout.of_submission(schema.id, schema.target, probabilities, header)  # refuses a header that cannot be filled
     unseen = Counter[str]()
     with ExitStack() as stack:
         writer = None

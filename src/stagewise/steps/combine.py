@@ -35,10 +35,7 @@ def evaluate(job: Job, *, recipe: Recipe, metric: str) -> None:
     inputs = Inputs(job)
     chosen, combiner = _fit(inputs, recipe)
     members = [inputs.predictions.read_parts(job.inputs[f"{name}/judged"]) for name in recipe.members]
-    parts = {
-        part: chosen.finish.apply(combiner.predict([member[part] for member in members]))
-        for part in members[0]
-    }
+    parts = {part: chosen.finish.apply(combiner.predict([member[part] for member in members])) for part in members[0]}
     notes = Notes(shares=dict(zip(recipe.members, combiner.shares)) if combiner.shares else None)
     write_judgement(job, inputs, parts, notes, rejects=recipe.kind == "majority_vote")
 

@@ -36,8 +36,7 @@ def evaluate(job: Job, *, recipe: Recipe, metric: str) -> None:
 
     if recipe.traits.staged:
         curves = {
-            part: judged.curves.get(part) or [scores[part].get(metric, np.nan)]
-            for part in ("train", "cv", "holdout")
+            part: judged.curves.get(part) or [scores[part].get(metric, np.nan)] for part in ("train", "cv", "holdout")
         }
         curves["cv"] = chosen.curve
         length = max(map(len, curves.values()))

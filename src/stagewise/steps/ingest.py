@@ -40,14 +40,10 @@ def ingest(
         natures = dict.fromkeys(source.header.names)
     else:
         source.require([column for column, _ in features.roles()], "which params.yaml lists under features")
-    for column, nature in (
-        (time, None),
-        (group, "text"),
-        *((name, NATURES[role]) for name, role in features.roles()),
-    ):
-        if column in source.header.names:
-            natures[column] = nature
-    natures |= ({id: "exact"} if id else {}) | {target: target_nature(task)}
+    wanted: list[tuple[str | None, Nature | None]] = [(time, None), (group, "text")]
+    wanted += [(column, NATURES[role]) for column, role in features.roles()]
+    wanted += [(id, "exact"), (target, target_nature(task))]
+    natures |= {column: nature for column, nature in wanted if column and column in source.header.names}
 
     columns, table, kept = read_training(source, natures, target, task, read)
     if ROW in table.column_names:

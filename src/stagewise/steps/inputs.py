@@ -23,9 +23,7 @@ class Inputs:
 
     @cached_property
     def data(self) -> Dataset:
-        return Dataset(
-            read_matrix(self.paths["train"], self.schema), self.y, self.schema.features, self.target
-        )
+        return Dataset(read_matrix(self.paths["train"], self.schema), self.y, self.schema.features, self.target)
 
     @cached_property
     def splits(self) -> Splits:

@@ -32,8 +32,7 @@ def write_judgement(
         "full": score_all(y, full, target, rejects=rejects),
     } | (extra or {})
     defined = {
-        part: {name: value for name, value in each.items() if math.isfinite(value)}
-        for part, each in scores.items()
+        part: {name: value for name, value in each.items() if math.isfinite(value)} for part, each in scores.items()
     }
     write_json(job.outputs["metrics"], defined)
     inputs.predictions.write_parts(job.outputs["judged"], parts)
@@ -44,8 +43,7 @@ def write_judgement(
             {"holdout": (splits.holdout, parts["holdout"])} if held else {}
         )
         counts = {
-            part: ClassCounts.of(y[rows], each.value, len(target.classes))
-            for part, (rows, each) in shown.items()
+            part: ClassCounts.of(y[rows], each.value, len(target.classes)) for part, (rows, each) in shown.items()
         }
         write_csv(
             job.outputs["per_class"],

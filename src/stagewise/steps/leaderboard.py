@@ -31,7 +31,6 @@ def leaderboard(job: Job, *, metric: str, kinds: list[tuple[str, str]]) -> None:
         ),
     )
     brief = {
-        name: {part: each[part][metric] for part in PARTS[:2] if metric in each[part]}
-        for name, each in scores.items()
+        name: {part: each[part][metric] for part in PARTS[:2] if metric in each[part]} for name, each in scores.items()
     }
     write_json(job.outputs["metrics"], brief)

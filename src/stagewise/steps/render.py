@@ -35,25 +35,18 @@ def render(job: Job, *, params: Params, metric: str, entries: dict[str, Entry]) 
         intake=read_json(job.inputs["intake"], Intake),
         audit=read_json(job.inputs["audit"], Audit),
         survey=read_json(job.inputs["survey"], Survey),
-        models={
-            row["model"]: _model(inputs, row["model"], entries[row["model"]])
-            for row in read_leaderboard(board)
-        },
+        models={row["model"]: _model(inputs, row["model"], entries[row["model"]]) for row in read_leaderboard(board)},
         leader=leader(board),
     )
     stamps = [read_json(path, Stamp) for name, path in job.inputs.items() if name.startswith("stamp:")]
-    job.outputs["report"].write_text(
-        make_page(results, _points(inputs, results), stamps, job.threads), "utf-8"
-    )
+    job.outputs["report"].write_text(make_page(results, _points(inputs, results), stamps, job.threads), "utf-8")
     for name, model in results.models.items():
         for kind, (header, rows) in plot_tables(results, model).items():
             write_csv(job.outputs[f"{name}/{kind}"], header, rows)
 
 
 def _model(inputs: Inputs, name: str, entry: Entry) -> ModelResult:
-    files = {
-        key.removeprefix(f"{name}/"): path for key, path in inputs.paths.items() if key.startswith(f"{name}/")
-    }
+    files = {key.removeprefix(f"{name}/"): path for key, path in inputs.paths.items() if key.startswith(f"{name}/")}
     judged = inputs.predictions.read_parts(files["judged"], ("holdout", "probes"))
     return ModelResult(
         name=name,
@@ -73,10 +66,7 @@ def _points(inputs: Inputs, results: Results) -> Points | None:
     if not (features := [inputs.schema.features[place] for place in results.survey.probes.axes]):
         return None
     X = np.column_stack(
-        [
-            column.to_numpy()
-            for column in read_parquet(inputs.paths["train"], [each.name for each in features]).columns
-        ]
+        [column.to_numpy() for column in read_parquet(inputs.paths["train"], [each.name for each in features]).columns]
     )
     rows = Dataset(X, inputs.y, features, inputs.target).sample(inputs.splits.train, MOST_DOTS, seed=0)
     return Points(X[rows, 0], X[rows, 1], inputs.y[rows])

@@ -15,7 +15,5 @@ def survey(job: Job, *, metric: str, regions: list[str] | None, tune_threshold: 
     check_metric(data, metric, tune_threshold)
     probes = plan_probes(data, splits, regions)
     rows = probe_rows(probes, data, splits)
-    write_parquet(
-        job.outputs["probes"], pa.table(list(rows.T), names=[feature.name for feature in data.features])
-    )
+    write_parquet(job.outputs["probes"], pa.table(list(rows.T), names=[feature.name for feature in data.features]))
     write_json(job.outputs["survey"], Survey(probes, score_stump(data, splits, metric)))

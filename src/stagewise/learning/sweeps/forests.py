@@ -46,8 +46,7 @@ class ForestSweep(StagedSweep):
         if not self.recipe.base:
             return ((learner, X) for learner in estimator.estimators_)
         return (
-            (learner, X[:, columns])
-            for learner, columns in zip(estimator.estimators_, estimator.estimators_features_)
+            (learner, X[:, columns]) for learner, columns in zip(estimator.estimators_, estimator.estimators_features_)
         )
 
     @property

@@ -19,15 +19,9 @@ class KernelSweep(Sweep):
     def shared(self, values: Values) -> Sequence[str]:
         gamma = values.get("gamma", "scale")
         known = values.keys() <= {*SHARED, "gamma", "random_state", "tol", "max_iter", "cache_size"}
-        return (
-            SHARED
-            if known and (gamma in ("scale", "auto") or (type(gamma) in (int, float) and gamma > 0))
-            else ()
-        )
+        return SHARED if known and (gamma in ("scale", "auto") or (type(gamma) in (int, float) and gamma > 0)) else ()
 
-    def run(
-        self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None
-    ) -> Iterator[Trial]:
+    def run(self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None) -> Iterator[Trial]:
         values = self.recipe.fixed | candidates[0]
         if len(data.X) > MOST_ROWS or not self.shared(values):
             yield from super().run(candidates, data, valid, curve)

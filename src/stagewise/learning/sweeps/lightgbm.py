@@ -38,9 +38,7 @@ class LightGBMSweep(StagedSweep):
                 return
             booster: Any = training.model
             for X in watched:
-                rows = (
-                    booster.train_set if X is data.X else booster.train_set.create_valid(X, np.zeros(len(X)))
-                )
+                rows = booster.train_set if X is data.X else booster.train_set.create_valid(X, np.zeros(len(X)))
                 readers.append(partial(read, booster, rows))
 
         def after_round(training: lightgbm.callback.CallbackEnv) -> None:

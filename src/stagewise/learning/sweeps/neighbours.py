@@ -11,9 +11,7 @@ from stagewise.learning.sweeps.plain import Score, Sweep, Trial, is_count
 from stagewise.prediction import Array, Prediction
 
 DEFAULT_K = 5
-TREE_WIDTH = (
-    15  # up to this many columns the library searches a tree, whose answer for a row ignores other rows
-)
+TREE_WIDTH = 15  # up to this many columns the library searches a tree, whose answer for a row ignores other rows
 
 
 class NeighbourSweep(Sweep):
@@ -25,9 +23,7 @@ class NeighbourSweep(Sweep):
         )
         return ("n_neighbors", "weights") if known and valid else ()
 
-    def run(
-        self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None
-    ) -> Iterator[Trial]:
+    def run(self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None) -> Iterator[Trial]:
         values = [self.recipe.fixed | candidate for candidate in candidates]
         ks = [each.get("n_neighbors", DEFAULT_K) for each in values]
         if not self.shared(values[0]):

@@ -45,9 +45,7 @@ class Sweep:
         """Return a rough relative cost, so that long fits start first."""
         return 1
 
-    def run(
-        self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None
-    ) -> Iterator[Trial]:
+    def run(self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None) -> Iterator[Trial]:
         """Yield a trial per candidate. `curve` scores each stage, for kinds that have stages."""
         for place, candidate in enumerate(candidates):
             estimator = self.build(candidate)

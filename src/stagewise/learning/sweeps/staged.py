@@ -50,16 +50,13 @@ class StagedSweep(Sweep):
         return size if is_count(size := self.length(candidate)) else 1
 
     def length(self, candidate: Values) -> int:
-        values = self.recipe.fixed | candidate
-        return values[self.size] if self.size in values else self._default_length
+        return (self.recipe.fixed | candidate).get(self.size, self._default_length)
 
     @cached_property
     def _default_length(self) -> int:
         return self.build({}).get_params()[self.size] or 100  # XGBoost lists None for its 100
 
-    def run(
-        self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None
-    ) -> Iterator[Trial]:
+    def run(self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None) -> Iterator[Trial]:
         if not self.has_stages(self.recipe.fixed | candidates[0]):
             yield from super().run(candidates, data, valid, curve)
             return

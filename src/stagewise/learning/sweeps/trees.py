@@ -11,9 +11,7 @@ from stagewise.prediction import Array
 
 def effective_tree(values: Values, width: int | None, prefix: str = "") -> Values:
     """Return the values as the tree resolves them. Any value that it would refuse is left alone."""
-    split, leaf, features = (
-        f"{prefix}{name}" for name in ("min_samples_split", "min_samples_leaf", "max_features")
-    )
+    split, leaf, features = (f"{prefix}{name}" for name in ("min_samples_split", "min_samples_leaf", "max_features"))
     resolved = dict(values)
     if is_count(values.get(split, 2), 2) and is_count(values.get(leaf, 1)):
         resolved[split] = max(values.get(split, 2), 2 * values.get(leaf, 1))
@@ -34,9 +32,7 @@ class TreeSweep(Sweep):
     def effective(self, values: Values, width: int) -> Values:
         return effective_tree(values, width)
 
-    def run(
-        self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None
-    ) -> Iterator[Trial]:
+    def run(self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None) -> Iterator[Trial]:
         (trial,) = super().run(candidates[:1], data, valid, curve)
         for place in range(len(candidates)):
             yield Trial(place, trial.train, trial.valid)

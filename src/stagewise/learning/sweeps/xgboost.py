@@ -44,9 +44,7 @@ class XGBoostSweep(StagedSweep):
     def stages(self, estimator: Any, X: Array) -> Iterator[Reader]:
         booster = estimator.get_booster()
         matrix = xgboost.DMatrix(X, feature_types=booster.feature_types, enable_categorical=True, nthread=1)
-        return (
-            partial(self._read, booster, matrix, stage + 1) for stage in range(booster.num_boosted_rounds())
-        )
+        return (partial(self._read, booster, matrix, stage + 1) for stage in range(booster.num_boosted_rounds()))
 
     def grow(self, candidate: Values, data: Prepared, valid: Array, visit: Visit) -> None:
         if not (self.recipe.fixed | candidate).keys() <= DRIVEN:
@@ -57,9 +55,7 @@ class XGBoostSweep(StagedSweep):
         if self.classes > 2:
             params |= {"objective": "multi:softprob", "num_class": self.classes}
         fitting = _quantised(data, estimator.max_bin)
-        plain = partial(
-            xgboost.DMatrix, feature_types=_feature_types(data), enable_categorical=True, nthread=1
-        )
+        plain = partial(xgboost.DMatrix, feature_types=_feature_types(data), enable_categorical=True, nthread=1)
         watched = [fitting if data.seen is data.X else plain(data.seen), plain(valid)]
         booster = xgboost.Booster(params, [fitting])
         for stage in range(self.length(candidate)):
@@ -83,11 +79,7 @@ class XGBoostSweep(StagedSweep):
 
 
 def _feature_types(data: Prepared) -> list[str] | None:
-    return (
-        ["c" if place in data.categorical else "q" for place in range(data.X.shape[1])]
-        if data.categorical
-        else None
-    )
+    return ["c" if place in data.categorical else "q" for place in range(data.X.shape[1])] if data.categorical else None
 
 
 @lru_cache(maxsize=1)

@@ -21,7 +21,5 @@ def _write_blobs(path: Path) -> None:
     from sklearn.datasets import make_blobs
 
     X, y = make_blobs(400, 2, centers=4, cluster_std=3, center_box=(10, 30), random_state=20221026)
-    rows = (
-        f"{number},{x1!r},{x2!r},{blob}\n" for number, ((x1, x2), blob) in enumerate(zip(X.tolist(), y), 1)
-    )
+    rows = (f"{number},{x1!r},{x2!r},{blob}\n" for number, ((x1, x2), blob) in enumerate(zip(X.tolist(), y), 1))
     path.write_text("id,x1,x2,blob\n" + "".join(rows))

@@ -1,0 +1,146 @@
+"""The models that `init` writes: a few strong and different ones, sized from the table's shape and the effort."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from stagewise.errors import StagewiseError
+from stagewise.setup.infer import Draft
+
+Entry = dict[str, Any]
+
+HOLDOUT = 0.15
+LARGE_ROWS = 200_000
+MOST_LEVELS = 50
+# The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
+MOST_ROWS = {
+    "standard": {"linear": 50_000, "extra_trees": 20_000, "svm": 3_000, "network": 10_000},
+    "thorough": {"linear": 200_000, "extra_trees": 50_000, "svm": 6_000, "network": 50_000},
+    "quick": {"linear": 20_000},
+}
+FOR_TREES = {"impute": "none", "scale": "none", "flag_gaps": False}
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    preprocess: Entry
+    split: Entry
+    search: Entry
+    models: dict[str, Entry]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Shape:
+    rows: int
+    classes: int
+    width: int  # columns after one-hot encoding
+    amounts: bool  # a regression of positive values with a long upper tail
+
+    @classmethod
+    def of(cls, draft: Draft) -> "Shape":
+        y, classes = draft.sample.y, len(draft.target.classes)
+        levels = [len(feature.levels) for feature in draft.sample.features]
+        width = sum(count if 0 < count <= MOST_LEVELS else 1 for count in levels)
+        skewed = not classes and ((y - y.mean()) ** 3).mean() > 0.5 * y.std() ** 3
+        return cls(draft.rows, classes, width, bool(skewed and y.min() > 0 and draft.metric != "rmsle"))
+
+
+def portfolio(draft: Draft, effort: str) -> Portfolio:
+    shape = Shape.of(draft)
+    models = _boosters(shape, effort) | _others(shape, effort)
+    notes = []
+    for name, most in MOST_ROWS[effort].items():
+        if name == "svm" and shape.rows > 10 * most:
+            del models[name]
+            notes.append("No kernel SVM, k-nearest neighbours or exact GBDT: their cost explodes with this many rows.")
+        elif shape.rows > most:
+            for each in models.keys() & {name, f"log_{name}"}:
+                models[each]["rows"] = most
+            notes.append(f"{name} is fitted on a sample of {most:,} rows, to keep it quick.")
+    models["blend"] = {"kind": "weighted_average", "fixed": {"rounds": 12, "resamples": 12}}
+    if draft.metric == "log_loss":
+        models["blend"]["fixed"]["calibrate"] = True
+
+    folds = 3 if shape.rows > LARGE_ROWS else 5
+    search: Entry = {"metric": draft.metric, "folds": folds, "seed": 2}
+    if effort == "thorough" and shape.rows < 5_000:
+        search["repeats"] = 3
+    if draft.metric in ("f1", "balanced_accuracy") and shape.classes == 2:
+        search["tune_threshold"] = True
+    split: Entry = {"holdout": HOLDOUT, "seed": 1992}
+    if shape.classes and (rarest := min(draft.class_counts)) * (1 - HOLDOUT) < folds + 1:
+        label = draft.target.classes[draft.class_counts.index(rarest)]
+        if rarest > 2:
+            split["rare_classes"] = "allow"
+            notes.append(f"The class {label!r} has {rarest} rows, so some folds may validate none of it.")
+        else:
+            raise StagewiseError(
+                f"The class {label!r} of {draft.target.name!r} has {rarest} row{'s' * (rarest > 1)}: too few for "
+                f"{folds} folds. Add rows, merge the class into another, or remove its rows. "
+                "If the target is a quantity, pass --task regression."
+            )
+    preprocess = {"impute": "median", "flag_gaps": True, "scale": "standard", "category_gaps": "level"}
+    return Portfolio(preprocess, split, search, models, notes)
+
+
+def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
+    rate = 0.03 if shape.rows < 3_000 else 0.05 if shape.rows < 12_000 else 0.08
+    rounds = 500 if shape.rows <= LARGE_ROWS else 250
+    # A round grows a tree per class, so many classes get fewer and larger steps.
+    haste: float = 1 if shape.classes <= 2 else 2 if shape.classes <= 7 else 4
+    haste *= {"quick": 2, "standard": 1, "thorough": 0.4}[effort]
+    roomy = shape.rows >= 3_000
+
+    def booster(encoding: Entry, speed: float = 1, **fixed: Any) -> Entry:
+        step = float(f"{min(rate * haste**0.8 * speed, 0.3):.2g}")
+        sizes = {math.ceil(rounds / haste * share) for share in (0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.55, 0.75, 1)}
+        return {
+            "kind": "lightgbm",
+            "preprocess": FOR_TREES | encoding,
+            "fixed": {"learning_rate": step, "subsample": 0.8, "subsample_freq": 1, "reg_lambda": 1.0} | fixed,
+            "grid": {"n_estimators": sorted(sizes)},
+        }
+
+    models = {
+        "boost": booster({"encode": "native"}, num_leaves=31 if roomy else 15, colsample_bytree=0.6),
+        "boost_random": booster(
+            {"max_levels": 12}, num_leaves=40 if roomy else 20, min_child_samples=4, extra_trees=True
+        ),
+    }
+    if effort != "quick" and shape.rows <= LARGE_ROWS:
+        models["boost_shallow"] = booster({"encode": "target"}, 1.5, num_leaves=6 if roomy else 4, colsample_bytree=0.5)
+    if effort == "thorough":
+        models["boost_deep"] = booster(
+            {"encode": "ordinal"}, num_leaves=63 if roomy else 24, colsample_bytree=0.35, min_child_samples=10
+        )
+        models["boost_smooth"] = booster({"max_levels": 12}, 2, num_leaves=8, min_child_samples=10, extra_trees=True)
+    return models
+
+
+def _others(shape: Shape, effort: str) -> dict[str, Entry]:
+    linear = (
+        {"kind": "logistic", "fixed": {"tol": 0.001}, "grid": {"C": [0.03, 0.3, 3.0]}}
+        if shape.classes
+        else {"kind": "ridge", "grid": {"alpha": [0.3, 3.0, 30.0]}}
+    )
+    models = {"linear": linear | {"preprocess": {"splines": 5}}}
+    if shape.amounts:
+        models["log_linear"] = linear | {"preprocess": {"splines": 5, "target": "log"}}
+    if effort == "quick":
+        return models
+    thorough = effort == "thorough"
+    models["extra_trees"] = {
+        "kind": "extra_trees",
+        "preprocess": {"scale": "none", "max_levels": 12},
+        "fixed": {"n_estimators": 300 if thorough else 100, "max_features": 0.4},
+        "grid": {"min_samples_leaf": [1, 3, 8] if thorough else [1 if shape.classes > 2 else 3]},
+    }
+    models["svm"] = {"kind": "rbf_svm", "grid": {"C": [0.5, 2.0, 8.0] if thorough else [1.0, 4.0]}}
+    models["network"] = {
+        "kind": "mlp",
+        "preprocess": {"scale": "quantile"},
+        "fixed": {"hidden_layer_sizes": [64], "learning_rate_init": 0.003, "early_stopping": True},
+        "grid": {"alpha": [0.01, 0.3, 3.0] if thorough else [0.3]},
+    }
+    return models
