@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from stagewise.errors import StagewiseError, listed
+from stagewise.imports import import_object
 from stagewise.learning.calibration import Finish
 from stagewise.learning.combiners import Combiner, combiner_for
 from stagewise.learning.fitting import Fit, Learner
@@ -22,14 +23,10 @@ from stagewise.seal import seal
 FORMAT = 1
 # Types that skops does not know, and that only hold data.
 TRUSTED = (
-    *(
-        "sklearn.tree._tree.",
-        "sklearn.ensemble._hist_gradient_boosting.",
-        "sklearn._loss.",
-        "sklearn.neighbors._",
-    ),
+    *("sklearn.tree._tree.", "sklearn.ensemble._hist_gradient_boosting.", "sklearn._loss.", "sklearn.neighbors._"),
     *("sklearn.metrics._dist_metrics.", "sklearn.model_selection._split.", "sklearn.calibration._"),
     *("sklearn.neural_network._stochastic_optimizers.", "scipy.interpolate._bsplines.BSpline", "numpy.dtype"),
+    "scipy._lib.array_api_compat.numpy._aliases.asarray",
 )
 
 
@@ -62,7 +59,7 @@ def load(path: Path, recipe: Recipe) -> Saved:
     """Load a model. Besides TRUSTED, it may hold types from the package of the estimator that params name."""
     own = (f"{recipe.estimator.replace(':', '.').partition('.')[0]}.",) if recipe.kind == "custom" else ()
     unknown = skops.io.get_untrusted_types(file=path)
-    if foreign := [name for name in unknown if not name.startswith(TRUSTED + own)]:
+    if foreign := [name for name in unknown if not (name.startswith(TRUSTED + own) and _defined_there(name))]:
         raise StagewiseError(f"{path} holds types that are not safe to load: {listed(foreign)}. Use another estimator.")
     stored = skops.io.load(path, trusted=unknown)
     if stored["format"] != FORMAT:
@@ -78,3 +75,8 @@ def load(path: Path, recipe: Recipe) -> Saved:
         for preprocessor, packed, scale in stored["content"]
     ]
     return Saved(about, Learner(sweep, fits))
+
+
+def _defined_there(name: str) -> bool:
+    """Whether a trusted module defines this itself: what it merely imports may do anything."""
+    return getattr(import_object(name), "__module__", None) == name.rpartition(".")[0]

@@ -35,7 +35,7 @@ class Unrepeated(logging.Filter):
             "(updating job failed)",
             "because a job execution failed",
         )
-        return not any(words in record.getMessage() for words in (*noise, "Select jobs to execute"))
+        return not any(words in record.getMessage() for words in (*noise, "jobs to execute", " jobs..."))
 
 
 def say(text: str) -> None:

@@ -1,0 +1,43 @@
+"""Timing whole commands, and the memory of all their processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+# The commands that are timed are those of the environment that runs the benchmark.
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+CORES = 2
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float  # 0 unless it was watched
+
+
+def run(*command: object, cwd: Path, watch_memory: bool = False) -> Cost:
+    """Run a command. Watching memory slows it, so time it in another run."""
+    with tempfile.TemporaryFile() as said:
+        started, peak = time.perf_counter(), 0
+        process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=said, stderr=subprocess.STDOUT)
+        while watch_memory and process.poll() is None:
+            with suppress(psutil.Error):
+                top = psutil.Process(process.pid)
+                # A page that processes share counts once.
+                peak = max(peak, sum(each.memory_full_info().pss for each in (top, *top.children(recursive=True))))
+            time.sleep(0.02)
+        if process.wait():
+            said.seek(0)
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{said.read().decode()[-3000:]}")
+        return Cost(time.perf_counter() - started, peak / 1e6)
+
+
+def snakemake(*targets: str, cwd: Path, cores: int = CORES, watch_memory: bool = False) -> Cost:
+    return run("snakemake", "--cores", cores, *targets, cwd=cwd, watch_memory=watch_memory)
