@@ -8,7 +8,7 @@ all: .venv/.installed
 	$(BIN)/snakemake
 
 test: lint
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-import stagewise.pipeline.one_thread  # noqa: F401
+from stagewise.pipeline import one_thread  # noqa: F401
 
 # The commands under test are those of the environment that runs the tests.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -67,3 +67,18 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def stagewise(monkeypatch, capsys):
+    """Run the `stagewise` command in this process, check its exit status, and return what it printed."""
+    from stagewise.cli import main
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["stagewise", *map(str, arguments)])
+        found, said = main(), "".join(capsys.readouterr())
+        assert found == status, said
+        return said
+
+    return run

@@ -26,7 +26,11 @@ TRUSTED = (
     *("sklearn.tree._tree.", "sklearn.ensemble._hist_gradient_boosting.", "sklearn._loss.", "sklearn.neighbors._"),
     *("sklearn.metrics._dist_metrics.", "sklearn.model_selection._split.", "sklearn.calibration._"),
     *("sklearn.neural_network._stochastic_optimizers.", "scipy.interpolate._bsplines.BSpline", "numpy.dtype"),
-    "scipy._lib.array_api_compat.numpy._aliases.asarray",
+    *(
+        "scipy._lib.array_api_compat.numpy._aliases.asarray",
+        "functools.partial",
+        "sklearn.utils.validation.check_array",
+    ),
 )
 
 

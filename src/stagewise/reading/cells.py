@@ -12,6 +12,7 @@ from stagewise.prediction import Array
 GAP_WORDS = (
     *("", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "unknown", "<na>", "\\n"),
     *("?", "-", "--", "–", "—", ".", "#n/a", "#div/0!", "#value!", "#num!", "#null!", "#ref!"),
+    *("inf", "-inf", "+inf", "infinity", "-infinity"),
 )
 
 
@@ -20,6 +21,10 @@ class Unreadable(Exception):
 
     def __init__(self, value: str, why: str) -> None:
         self.value, self.why = value, why
+
+
+class Ambiguous(Unreadable):
+    """A number that can be read two ways."""
 
 
 def is_text(column: pa.ChunkedArray) -> bool:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from stagewise.errors import StagewiseError
 from stagewise.params import Read
-from stagewise.reading.cells import GAP_WORDS, Unreadable, as_text, is_text, trimmed
+from stagewise.reading.cells import GAP_WORDS, Ambiguous, Unreadable, as_text, is_text, trimmed
 from stagewise.reading.dates import Date, decide_date, share_of_dates
 from stagewise.reading.numbers import (
     Mark,
@@ -101,25 +101,24 @@ class Typist:
         texts = self._sample(name) or self._distinct(column)[:SAMPLE_ROWS]
         if not texts or any(re.fullmatch(r"0\d+|\d{16,}", text) for text in texts):
             return "text"  # codes, which a number would not keep whole
-        if len(texts) < 20:
-            mostly = 1.0
+        needed = 1.0 if len(texts) < 20 else mostly
         shown = [number for number in map(Shown.of, texts) if number]
         units = {number.unit for number in shown if number.unit}
         dated = any(re.search(r"\d\D+\d|[a-z]\W\d", text, re.IGNORECASE) for text in texts[:20])
         nature: Nature
-        if len(shown) >= mostly * len(texts) and (
-            len(units) < 2 or sum(not s.unit for s in shown) >= mostly * len(texts)
+        if len(shown) >= needed * len(texts) and (
+            len(units) < 2 or sum(not s.unit for s in shown) >= needed * len(texts)
         ):
             nature = "number"
-        elif dated and share_of_dates(texts[:300]) >= mostly:
+        elif dated and share_of_dates(texts[:300]) >= needed:
             nature = "date"
         else:
             return "text"
-        if mostly == 1 and nature == "number" and plain_numbers(column, self._read.gaps) is None:
+        if needed == 1 and nature == "number" and plain_numbers(column, self._read.gaps) is None:
             try:
                 self._type(name, nature)
-            except Unreadable:
-                return "text"
+            except Unreadable as error:
+                return nature if mostly < 1 and isinstance(error, Ambiguous) else "text"
         return nature
 
     def _type(self, name: str, nature: Nature) -> tuple[Number | Date | Text, pa.ChunkedArray]:

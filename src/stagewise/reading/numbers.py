@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
-from stagewise.reading.cells import GAP_WORDS, Unreadable, distinct, is_text, spread, trimmed
+from stagewise.reading.cells import GAP_WORDS, Ambiguous, Unreadable, distinct, is_text, spread, trimmed
 
 Mark = Literal[".", ","]
 
@@ -75,8 +74,6 @@ class Number(BaseModel, frozen=True):
     def value(self, text: str) -> float:
         if text.lower() in BOOLEANS:
             return BOOLEANS[text.lower()]
-        if text.lower().lstrip("+-") in ("inf", "infinity"):
-            return np.nan
         shown = Shown.of(text)
         if shown is None or shown.unit not in ("", self.unit):
             raise Unreadable(text, f"is not a number{f' in {self.unit}' if self.unit else ''}. {NUMBER_REMEDY}")
@@ -130,7 +127,7 @@ def decide_number(texts: Sequence[str], *, given: Mark | None, of_file: Mark | N
     shown = {text: number for text in texts if (number := Shown.of(text))}
     mark = given or only_mark(texts) or of_file
     if mark is None and (ambiguous := [text for text, number in shown.items() if "," in number.digits]):
-        raise Unreadable(ambiguous[0], f"may have a decimal comma or a thousands separator. {MARK_REMEDY}")
+        raise Ambiguous(ambiguous[0], f"may have a decimal comma or a thousands separator. {MARK_REMEDY}")
     units = Counter(number.unit for number in shown.values() if number.unit)
     other = "." if mark == "," else ","
     return Number(

@@ -107,7 +107,9 @@ def _sheet(path: Path, name: str | None) -> list[list[Any]]:
         book = CalamineWorkbook.from_path(path)
         if name is not None and name not in book.sheet_names:
             raise StagewiseError(f"{path} has no sheet {name!r}. {suggest(name, book.sheet_names)}")
-        sheets = [book.get_sheet_by_name(each) for each in ([name] if name else book.sheet_names)]
+        sheets = [
+            book.get_sheet_by_name(each, load_merged_cells=False) for each in ([name] if name else book.sheet_names)
+        ]
     except CalamineError as error:
         raise StagewiseError(f"{path} cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]

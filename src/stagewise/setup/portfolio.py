@@ -14,8 +14,8 @@ LARGE_ROWS = 200_000
 MOST_LEVELS = 50
 # The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
 MOST_ROWS = {
-    "standard": {"linear": 50_000, "extra_trees": 20_000, "svm": 3_000, "network": 10_000},
-    "thorough": {"linear": 200_000, "extra_trees": 50_000, "svm": 6_000, "network": 50_000},
+    "standard": {"linear": 50_000, "extra_trees": 20_000, "svm": 2_000, "network": 10_000},
+    "thorough": {"linear": 200_000, "extra_trees": 50_000, "forest": 50_000, "svm": 5_000, "network": 50_000},
     "quick": {"linear": 20_000},
 }
 FOR_TREES = {"impute": "none", "scale": "none", "flag_gaps": False}
@@ -51,14 +51,13 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
     models = _boosters(shape, effort) | _others(shape, effort)
     notes = []
     for name, most in MOST_ROWS[effort].items():
-        if name == "svm" and shape.rows > 10 * most:
+        if name == "svm" and shape.rows > 20 * most:
             del models[name]
             notes.append("No kernel SVM, k-nearest neighbours or exact GBDT: their cost explodes with this many rows.")
         elif shape.rows > most:
-            for each in models.keys() & {name, f"log_{name}"}:
-                models[each]["rows"] = most
+            models[name]["rows"] = most
             notes.append(f"{name} is fitted on a sample of {most:,} rows, to keep it quick.")
-    models["blend"] = {"kind": "weighted_average", "fixed": {"rounds": 12, "resamples": 12}}
+    models["blend"] = {"kind": "weighted_average", "fixed": {"rounds": 20}, "grid": {"resamples": [10, 1]}}
     if draft.metric == "log_loss":
         models["blend"]["fixed"]["calibrate"] = True
 
@@ -110,6 +109,8 @@ def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
     }
     if effort != "quick" and shape.rows <= LARGE_ROWS:
         models["boost_shallow"] = booster({"encode": "target"}, 1.5, num_leaves=6 if roomy else 4, colsample_bytree=0.5)
+    if shape.amounts and effort != "quick":
+        models["boost_log"] = models["boost"] | {"preprocess": FOR_TREES | {"encode": "native", "target": "log"}}
     if effort == "thorough":
         models["boost_deep"] = booster(
             {"encode": "ordinal"}, num_leaves=63 if roomy else 24, colsample_bytree=0.35, min_child_samples=10
@@ -124,23 +125,34 @@ def _others(shape: Shape, effort: str) -> dict[str, Entry]:
         if shape.classes
         else {"kind": "ridge", "grid": {"alpha": [0.3, 3.0, 30.0]}}
     )
-    models = {"linear": linear | {"preprocess": {"splines": 5}}}
-    if shape.amounts:
-        models["log_linear"] = linear | {"preprocess": {"splines": 5, "target": "log"}}
+    # Ranks are bounded, so that an outlier in a new row cannot carry its prediction away.
+    models = {"linear": linear | {"preprocess": {"scale": "quantile", "splines": 5}}}
     if effort == "quick":
         return models
     thorough = effort == "thorough"
     models["extra_trees"] = {
         "kind": "extra_trees",
-        "preprocess": {"scale": "none", "max_levels": 12},
-        "fixed": {"n_estimators": 300 if thorough else 100, "max_features": 0.4},
-        "grid": {"min_samples_leaf": [1, 3, 8] if thorough else [1 if shape.classes > 2 else 3]},
+        "preprocess": {"scale": "none", "encode": "ordinal"},
+        "fixed": {"n_estimators": 300 if thorough else 100, "max_features": 0.3},
+        "grid": {"min_samples_leaf": [1, 3] if thorough else [1]},
     }
-    models["svm"] = {"kind": "rbf_svm", "grid": {"C": [0.5, 2.0, 8.0] if thorough else [1.0, 4.0]}}
+    models["svm"] = {"kind": "rbf_svm", "grid": {"C": [0.5, 2.0, 8.0] if thorough else [1.0, 4.0], "gamma": ["auto"]}}
+    epochs = max(15, min(100, 60_000 // shape.rows)) * (2 if thorough else 1)
     models["network"] = {
         "kind": "mlp",
-        "preprocess": {"scale": "quantile"},
-        "fixed": {"hidden_layer_sizes": [64], "learning_rate_init": 0.003, "early_stopping": True},
-        "grid": {"alpha": [0.01, 0.3, 3.0] if thorough else [0.3]},
+        "fixed": {
+            "hidden_layer_sizes": [128, 64] if thorough else [64],
+            "learning_rate_init": 0.003,
+            "max_iter": epochs,
+        },
+        "grid": {"alpha": [0.1, 0.7, 3.0] if thorough else [0.1, 3.0]},
     }
+    if thorough:
+        models["network"]["final"] = "fold_average"
+        models["forest"] = {
+            "kind": "random_forest",
+            "preprocess": {"scale": "none", "encode": "target"},
+            "fixed": {"n_estimators": 200, "max_features": 0.25},
+            "grid": {"min_samples_leaf": [3]},
+        }
     return models

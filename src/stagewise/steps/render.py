@@ -55,7 +55,7 @@ def _model(inputs: Inputs, name: str, entry: Entry) -> ModelResult:
         search=pd.read_csv(files["search"], converters={"params": json.loads}),
         chosen=read_json(files["chosen"], Chosen),
         notes=read_json(files["notes"], Notes),
-        staged=pd.read_csv(files["staged"], float_precision="round_trip") if "staged" in files else None,
+        staged=pd.read_csv(files["staged"], engine="pyarrow") if "staged" in files else None,
         out_of_fold=inputs.predictions.read(files["out_of_fold"])[inputs.splits.out_of_fold.first_repeat],
         holdout=judged.get("holdout"),
         probes=judged["probes"],

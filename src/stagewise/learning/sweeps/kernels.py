@@ -12,6 +12,7 @@ from stagewise.learning.sweeps.plain import Score, Sweep, Trial
 from stagewise.prediction import Array, Prediction
 
 MOST_ROWS = 8_000  # a kernel matrix of 0.5 GB per worker
+BATCH_ROWS = 128
 SHARED = ("C", "epsilon", "class_weight")
 
 
@@ -37,10 +38,22 @@ class KernelSweep(Sweep):
             yield Trial(place, self.predict(estimator, rows[0]), self.predict(estimator, rows[1]))
 
     def predict(self, estimator: Any, X: Array) -> Prediction:
-        if self.classes != 2 or hasattr(estimator, "predict_proba"):
+        if self.classes > 2 or hasattr(estimator, "predict_proba"):
             return super().predict(estimator, X)
-        margin = estimator.decision_function(X)
-        return Prediction((margin >= 0).astype(np.intp), margin=margin)
+        if estimator.kernel == "rbf" and len(estimator.support_) and np.isfinite(X).all():
+            # The library computes the kernel a pair of rows at a time, several times slower.
+            batches = np.array_split(X, -(-len(X) // BATCH_ROWS))
+            kernels = (_kernel(batch, estimator.support_vectors_, estimator.gamma) for batch in batches)
+            sums = [np.einsum("ij,j->i", kernel, estimator.dual_coef_[0]) for kernel in kernels]
+            output = np.concatenate(sums) + estimator.intercept_[0]
+        else:
+            output = estimator.decision_function(X) if self.classes else estimator.predict(X)
+        return Prediction((output >= 0).astype(np.intp), margin=output) if self.classes else Prediction(output)
+
+    def fit(self, estimator: Any, data: Prepared) -> None:
+        if estimator.gamma in ("scale", "auto"):
+            estimator.set_params(gamma=_gamma(estimator.gamma, data.X))
+        super().fit(estimator, data)
 
 
 def _gamma(setting: str | float, X: Array) -> float:

@@ -1,0 +1,78 @@
+import zipfile
+
+import pandas as pd
+import pytest
+import skops.io
+
+from stagewise.errors import StagewiseError
+from stagewise.experiment import load as load_experiment
+from stagewise.predict import predict
+from stagewise.reading import delimited
+from stagewise.saved import load
+
+from projects import table
+
+TEST = "data/raw/test.csv"
+
+
+@pytest.fixture
+def project(finished, monkeypatch):
+    monkeypatch.chdir(finished.root)
+    return finished
+
+
+def test_the_test_file_gives_the_submission_in_any_form(project, stagewise, monkeypatch):
+    expected, rows = (project / "results/submission.csv").read_bytes(), project.csv(TEST)
+    rows[rows.columns[::-1]].assign(extra="x").to_csv("other.csv", sep=";", index=False, encoding="utf-16")
+    pd.read_csv(TEST).to_parquet("other.parquet")
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4000)  # several batches
+    for file in (TEST, "other.csv", "other.parquet"):
+        assert "418 predictions" in stagewise("predict", file, "-o", "out.csv")
+        assert (project / "out.csv").read_bytes() == expected
+
+
+def test_probabilities_have_a_column_per_class(project, stagewise):
+    stagewise("predict", TEST, "-o", "out.csv", "--model", "blend", "--probabilities")
+    written = pd.read_csv("out.csv")
+    assert list(written) == ["PassengerId", "0", "1"]
+    assert (written["0"] + written["1"]).tolist() == pytest.approx([1] * 418)
+    assert (written["1"] > 0.5).tolist() == (
+        project.csv("results/models/blend/submission.csv")["Survived"] == "1"
+    ).tolist()
+
+
+def test_a_data_frame_from_another_folder(finished):
+    frame = pd.read_csv(finished / TEST).set_index("Name")
+    predicted = predict(frame, finished.root)
+    assert predicted.index.equals(frame.index)
+    assert predicted.to_numpy().tolist() == finished.csv("results/submission.csv").to_numpy().tolist()
+
+
+def test_mistakes_are_named_and_lose_nothing(project, stagewise):
+    (project / "out.csv").write_text("earlier")
+    project.csv(TEST).drop(columns="Fare").to_csv("short.csv", index=False)
+    project.csv(TEST).replace({"Age": {"62": "abc"}}).to_csv("slip.csv", index=False)
+    for arguments, message in (
+        (["short.csv"], "no column 'Fare'"),
+        (["slip.csv"], "slip.csv, line 4, column 'Age': 'abc'"),
+        (["absent.csv"], "There is no file"),
+        ([TEST, "--model", "trea"], "Did you mean 'tree'?"),
+        ([TEST, "-o", "data/raw/train.csv"], "could overwrite data"),
+    ):
+        assert message in stagewise("predict", "-o", "out.csv", *arguments, status=2)
+    project.edit(lambda params: params["models"]["tree"].update(grid={"max_depth": [1]}))
+    assert "Run `snakemake` first" in stagewise("predict", TEST, "-o", "out.csv", "--model", "blend", status=2)
+    assert (project / "out.csv").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    "module", ["sklearn.pipeline", "sklearn.neighbors._base"]
+)  # the second is trusted, and imports it
+def test_a_saved_model_that_names_other_code_is_refused(here, module):
+    here.prepare(table())
+    skops.io.dump(zipfile.is_zipfile, "honest.skops")
+    schema = zipfile.ZipFile("honest.skops").read("schema.json").decode()
+    with zipfile.ZipFile("model.skops", "w") as forged:
+        forged.writestr("schema.json", schema.replace('"zipfile"', f'"{module}"').replace("is_zipfile", "partial"))
+    with pytest.raises(StagewiseError, match="not safe to load"):
+        load(here / "model.skops", load_experiment().entries["tree"].recipe)
