@@ -1,5 +1,6 @@
 """Timing whole commands, and the memory of all their processes."""
 
+import math
 import os
 import subprocess
 import sys
@@ -14,6 +15,25 @@ import psutil
 # The commands that are timed are those of the environment that runs the benchmark.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 CORES = 2
+# A benchmark may hold its own process to one thread. The commands that it starts get no such limit.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
+
+
+@dataclass(frozen=True)
+class Ratio:
+    what: str
+    first: float
+    second: float
+    least: float = 0
+    most: float = math.inf
+    unit: str = "s"
+
+    def row(self) -> str:
+        ratio, digits = self.first / self.second, 2 if self.unit == "s" else 0
+        target = f"≥ {self.least}" if self.least else f"≤ {self.most}"
+        missed = "" if self.least <= ratio <= self.most else ", **missed**"
+        measured = f"{self.first:,.{digits}f} / {self.second:,.{digits}f} {self.unit}"
+        return f"| {self.what} | {measured} | {ratio:.2f} | {target}{missed} |"
 
 
 @dataclass(frozen=True)
@@ -26,7 +46,9 @@ def run(*command: object, cwd: Path, watch_memory: bool = False) -> Cost:
     """Run a command. Watching memory slows it, so time it in another run."""
     with tempfile.TemporaryFile() as said:
         started, peak = time.perf_counter(), 0
-        process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=said, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(
+            list(map(str, command)), cwd=cwd, env=ENVIRONMENT, stdout=said, stderr=subprocess.STDOUT
+        )
         while watch_memory and process.poll() is None:
             with suppress(psutil.Error):
                 top = psutil.Process(process.pid)

@@ -9,7 +9,7 @@ import pytest
 from projects import table
 
 CLEAN, TEST = table(800), table(400, seed=1)
-LINEAR = {"kind": "logistic", "grid": {"C": [0.1, 1.0, 10.0]}}
+LINEAR = {"kind": "logistic", "grid": {"C": [0.1, 1.0, 10.0, 100.0]}}
 SETTLED = {"kind": "gbdt", "fixed": {"max_depth": 1, "learning_rate": 0.3}, "grid": {"n_estimators": [20, 40, 160]}}
 PROVOKED = {
     "overfitting": ({"models": {"it": {"kind": "decision_tree", "grid": {"max_depth": [30]}}}}, "lower `max_depth`"),

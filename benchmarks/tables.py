@@ -1,0 +1,47 @@
+"""Seeded tables of any size, and projects for them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from measure import run
+
+NUMBERS = [f"x{number}" for number in range(20)]
+COUNTS = [f"n{number}" for number in range(4)]
+CATEGORIES = [f"c{number}" for number in range(4)]
+
+
+def write_table(path: Path, rows: int) -> None:
+    """Write 30 columns: an id, 20 numbers, 4 counts, 4 categories and a binary target. Some numbers have gaps."""
+    random = np.random.default_rng(rows)
+    numbers, counts = random.normal(size=(20, rows)).round(5), random.poisson(3, size=(4, rows))
+    levels = random.integers([[2], [3], [5], [8]], size=(4, rows))
+    signal = numbers[0] + numbers[1] * numbers[2] + np.sin(2 * numbers[3]) + 0.3 * counts[0] + levels[2] % 2
+    columns: dict[str, Any] = {"id": np.arange(rows)}
+    for place, name in enumerate(NUMBERS):
+        columns[name] = pa.array(numbers[place], mask=random.random(rows) < (0.05 if place % 5 == 4 else 0))
+    columns |= dict(zip(COUNTS, counts))
+    columns |= {name: pa.array([f"level {n}" for n in range(8)]).take(each) for name, each in zip(CATEGORIES, levels)}
+    columns["y"] = (signal + random.normal(size=rows) > 1.3).astype(int)
+    pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))
+
+
+def titanic(folder: Path) -> Path:
+    run("stagewise", "init", folder, "--example", "titanic", cwd=folder.parent)
+    return folder
+
+
+def project(folder: Path, rows: int, models: dict[str, Any], metric: str = "roc_auc") -> Path:
+    write_table(titanic(folder) / "data/raw/train.csv", rows)
+    params = {
+        "data": {"train": "data/raw/train.csv", "target": "y", "id": "id"},
+        "features": {"continuous": NUMBERS, "discrete": COUNTS, "categorical": CATEGORIES},
+        "search": {"metric": metric},
+        "models": models,
+    }
+    (folder / "params.yaml").write_text(json.dumps(params))
+    return folder
