@@ -30,6 +30,7 @@ TREE = {
     "max_features": [0.5, 0.55, "sqrt", "log2", None, 1, 1.0],
 }
 SIZES = {"n_estimators": [1, 4, 9]}
+SPLITS = {"estimator__min_samples_split": [12, 2, 5, 6, 30], "estimator__max_features": [2], "learning_rate": [0.1]}
 OPTIONS = {
     "decision_tree": TREE | {"max_depth": [2, None], "ccp_alpha": [0.0, 0.01]},
     "random_forest": SIZES | TREE | {"bootstrap": [True, False]},
@@ -190,6 +191,8 @@ def test_random_tables_grids_tasks_and_metrics(kind, seed):
         (4, "log_loss", {"kind": "bagging", "base": "knn", "grid": {"n_estimators": [2, 5], "max_samples": [6]}}),
         (0, "mae", {"kind": "bagging", "base": "ridge", "grid": {"n_estimators": [2, 5]}}),
         (2, "log_loss", {"kind": "adaboost", "base": "naive_bayes", "grid": {"n_estimators": [2, 5]}}),
+        (2, "log_loss", {"kind": "adaboost", "fixed": {"estimator__max_depth": 3}, "grid": SIZES | SPLITS}),
+        (3, "log_loss", {"kind": "adaboost", "fixed": {"estimator__max_depth": None}, "grid": SIZES | SPLITS}),
         (3, "f1", {"kind": "adaboost", "fixed": {"estimator__class_weight": "balanced"}, "grid": SIZES}),
         (2, "log_loss", {"kind": "gbdt", "grid": SIZES | {"loss": ["exponential"]}}),
         (0, "rmse", {"kind": "hist_gbdt", "grid": {"max_iter": [2, 5], "loss": ["poisson"]}}),

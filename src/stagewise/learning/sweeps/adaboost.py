@@ -1,7 +1,10 @@
 """AdaBoost. On a small table the library spends most of a round on checks, so the search drives the trees."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -11,12 +14,14 @@ from sklearn.utils.extmath import softmax
 
 from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import Prepared
-from stagewise.learning.sweeps.plain import is_count
+from stagewise.learning.sweeps.plain import Score, Trial, is_count
 from stagewise.learning.sweeps.staged import Reader, StagedSweep, Visit
+from stagewise.learning.sweeps.trees import effective_tree
 from stagewise.prediction import Array, Prediction
 
 EPSILON = np.finfo(float).eps
 SEED_BOUND = np.iinfo(np.int32).max
+SPLIT = "estimator__min_samples_split"
 
 
 class Votes:
@@ -38,7 +43,43 @@ class Votes:
         return Prediction.from_margin(margin, softmax(shares / (classes - 1), copy=False))
 
 
+@dataclass
+class Chain:
+    """The trees of the last boosting. One with a larger min_samples_split often starts with the same trees."""
+
+    split: int = 0
+    trees: list[Any] = field(default_factory=list)
+
+    def raise_split(self, tree: Any) -> None:
+        """Keep the first trees that this one's setting would grow too: they tried to split no smaller node."""
+        counts = is_count(tree.min_samples_split) and is_count(tree.min_samples_leaf) and not tree.ccp_alpha
+        split = max(tree.min_samples_split, 2 * tree.min_samples_leaf) if counts else 0
+
+        def differs(nodes: Any) -> bool:
+            sizes, deepest = nodes.n_node_samples, tree.max_depth or np.inf
+            tried = (sizes >= self.split) & (nodes.impurity > 0) & (nodes.compute_node_depths() <= deepest)
+            return bool((sizes[tried] < split).any())
+
+        kept = takewhile(lambda nodes: not differs(nodes), self.trees) if 0 < self.split <= split else ()
+        self.trees, self.split = list(kept), split
+
+
 class AdaBoostSweep(StagedSweep):
+    _chain: Chain
+
+    def shared(self, values: Values) -> Sequence[str]:
+        sizes = super().shared(values)
+        return (*sizes, SPLIT) if sizes and is_count(values.get(SPLIT), 2) else sizes
+
+    def run(self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None) -> Iterator[Trial]:
+        places_by_split = defaultdict(list)
+        for place, candidate in enumerate(candidates):
+            places_by_split[effective_tree(self.recipe.fixed | candidate, None, "estimator__").get(SPLIT)].append(place)
+        self._chain = Chain()
+        for _, places in sorted(places_by_split.items()):
+            for trial in super().run([candidates[place] for place in places], data, valid, curve):
+                yield replace(trial, place=places[trial.place])
+
     def stages(self, estimator: Any, X: Array) -> Iterator[Reader]:
         if not self.classes:
             outputs = np.column_stack([learner.predict(X) for learner in estimator.estimators_])
@@ -64,7 +105,7 @@ class AdaBoostSweep(StagedSweep):
         votes = Votes(len(everything), self.classes)
         end = len(everything) - len(valid)
         readers = (partial(votes.read, slice(end - rows, end)), partial(votes.read, slice(end, None)))
-        for labels, weight in _boost(booster, everything, data.y, self.classes):
+        for labels, weight in _boost(booster, everything, data.y, self.classes, self._chain):
             votes.add(labels, weight)
             visit(readers)
 
@@ -80,19 +121,23 @@ class AdaBoostSweep(StagedSweep):
         )
 
 
-def _boost(booster: Any, everything: Array, y: Array, classes: int) -> Iterator[tuple[Array, float]]:
+def _boost(booster: Any, everything: Array, y: Array, classes: int, chain: Chain) -> Iterator[tuple[Array, float]]:
     """Yield each round's labels for all rows, and its weight. The fitting rows come first."""
     X = np.asfortranarray(everything[: len(y)])
     tree = booster.estimator
     class_weights = compute_sample_weight(tree.class_weight, y)
+    chain.raise_split(tree)
     seeds, random = np.random.RandomState(booster.random_state), np.random.RandomState()
     tree.class_weight, tree.random_state = None, random
     weights = np.ones(len(y)) / len(y)
     for stage in range(booster.n_estimators):
         weights = np.maximum(weights, EPSILON)
-        random.seed(seeds.randint(SEED_BOUND))
-        with config_context(skip_parameter_validation=stage > 0, assume_finite=True):
-            nodes = tree.fit(X, y, sample_weight=weights * class_weights, check_input=False).tree_
+        seed = seeds.randint(SEED_BOUND)
+        if stage == len(chain.trees):
+            random.seed(seed)
+            with config_context(skip_parameter_validation=stage > 0, assume_finite=True):
+                chain.trees.append(tree.fit(X, y, sample_weight=weights * class_weights, check_input=False).tree_)
+        nodes = chain.trees[stage]
         labels = nodes.value[:, 0].argmax(axis=1).take(nodes.apply(everything))
         wrong = labels[: len(y)] != y
         error = (wrong * weights).sum() / weights.sum()
