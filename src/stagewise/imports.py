@@ -12,8 +12,14 @@ from stagewise.errors import StagewiseError, describe, suggest
 USER_CODE = "src"
 
 
+def module_of(path: str) -> str:
+    """Return the module of `module.name` or `module:name`."""
+    return path.replace(":", ".").rpartition(".")[0]
+
+
 def import_object(path: str) -> Any:
-    module_name, _, name = path.replace(":", ".").rpartition(".")
+    module_name = module_of(path)
+    name = path[len(module_name) + 1 :]
     if not module_name:
         raise StagewiseError(f"{path!r} is not an import path. Write it as module.name.")
     try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stagewise.experiment import Experiment
+from stagewise.imports import module_of
 from stagewise.pipeline import paths
 from stagewise.pipeline.paths import of_model, of_models, processed
 from stagewise.recipes import Entry
@@ -143,7 +144,7 @@ def _train(name: str, entry: Entry, experiment: Experiment) -> Iterator[Step]:
             inputs,
             of_model(name, *outputs),
             model=name,
-            imports=(recipe.traits.sweep, recipe.estimator.replace(":", ".").rpartition(".")[0]),
+            imports=tuple(module_of(path) for path in (recipe.traits.sweep, recipe.estimator)),
             user_code=recipe.kind == "custom",
             **options,
         )
