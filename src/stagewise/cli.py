@@ -1,6 +1,7 @@
 """The `stagewise` command. Each subcommand imports what it needs, so that the others start quickly."""
 
 import argparse
+import gc
 import json
 import signal
 import sys
@@ -62,6 +63,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main() -> int:
     arguments = parser().parse_args()
+    gc.set_threshold(50_000)  # at the default, collecting takes a fifth of the time of the imports
     try:
         return arguments.command(arguments)
     except BrokenPipeError:

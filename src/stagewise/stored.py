@@ -45,7 +45,9 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     texts = [field.name for field in schema if not pa.types.is_floating(field.type) and not field.name.startswith("#")]
-    return pq.ParquetWriter(path, schema, use_dictionary=texts, write_statistics=False)
+    # Measured numbers hardly compress, and trying doubles the time of a write.
+    codecs = {field.name: "none" if pa.types.is_floating(field.type) else "snappy" for field in schema}
+    return pq.ParquetWriter(path, schema, use_dictionary=texts, compression=codecs, write_statistics=False)
 
 
 def write_parquet(path: Path, table: pa.Table) -> None:

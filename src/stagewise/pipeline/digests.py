@@ -11,6 +11,7 @@ from stagewise.pipeline import paths
 
 MISSING = "missing"
 REMEMBERED_BYTES = 2**20
+BYTES_PER_SECOND = 10**9
 
 
 def of_text(text: str) -> str:
@@ -38,8 +39,10 @@ def of_file(path: Path, root: Path = Path(), *, remembered: bool = True) -> str:
         if check == of_text(signature + digest):
             return digest
     # A write within the same tick of the file system's clock would keep the signature.
-    tick = 2 if status.st_ctime_ns % 10**9 == 0 else 0.05
-    settled = time.time() - status.st_ctime > tick
+    tick = 2 if status.st_ctime_ns % 10**9 == 0 else 0.02
+    if 0 < (wait := status.st_ctime + tick - time.time()) < status.st_size / BYTES_PER_SECOND:
+        time.sleep(wait)  # quicker than hashing it again
+    settled = time.time() - status.st_ctime >= tick
     digest = _compute(path)
     if settled:
         with suppress(OSError), replacing(memo) as partial:

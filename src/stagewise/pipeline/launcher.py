@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterable
 from importlib.machinery import ModuleSpec
+from multiprocessing import forkserver
 from pathlib import Path
 from typing import Any
 
@@ -25,14 +26,15 @@ class Launcher:
         self.stopped = False
 
     def preload(self, modules: Iterable[str]) -> None:
-        """Name what the server imports. It starts with the first job, so only the first call counts."""
+        """Start the server, which imports these modules. Only the first call counts."""
         if self._preloading:
             return
         self._preloading = True
         ours = sorted({module for module in modules if module.startswith("stagewise.")})
-        self._context.set_forkserver_preload(["stagewise.pipeline.one_thread", work.__module__, *ours])
+        self._context.set_forkserver_preload(["stagewise.pipeline.server", work.__module__, *ours])
         # Otherwise each job would first import Snakemake's command line, as its parent's main module.
         sys.modules["__main__"].__spec__ = ModuleSpec("__main__", None)
+        forkserver.ensure_running()
 
     def run(self, action: str, job: Job, settings: dict[str, Any], log: str) -> None:
         Path(log).parent.mkdir(exist_ok=True)

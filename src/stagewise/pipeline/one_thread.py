@@ -1,4 +1,4 @@
-"""Imported first by the fork server: numerical libraries size their thread pools when they load.
+"""Imported before the numerical libraries, which size their thread pools when they load.
 
 Cores go to worker processes instead, which keeps results the same on any number of cores.
 """

@@ -124,7 +124,8 @@ class Run:
         signal.signal(signal.SIGINT, self._interrupt)
         with console.refusing():
             self._lock = housekeeping.lock()
-            self._runner.launcher.preload(module for step in steps for module in step.modules)
+            if steps:
+                self._runner.launcher.preload(module for step in steps for module in step.modules)
             if searches := [step for step in steps if step.rule == "search"]:
                 self._runner.check_models(searches)
             housekeeping.tidy(self.plan)

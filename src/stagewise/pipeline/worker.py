@@ -1,5 +1,6 @@
 """The inside of a job's process."""
 
+import gc
 import os
 import signal
 import sys
@@ -19,6 +20,8 @@ def work(action: str, job: Job, settings: dict[str, Any], log: str, answer: Conn
     """Run a step's action, and answer with None or with why it failed."""
     import pyarrow
 
+    gc.freeze()  # so that no collection copies the pages shared with the server
+    gc.enable()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     die_with_parent()
     pyarrow.set_cpu_count(job.threads)

@@ -45,8 +45,9 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def trimmed(column: pa.ChunkedArray, gaps: Iterable[str]) -> pa.ChunkedArray:
     """Return the cells without surrounding space, and null where they spell a gap in any case."""
     text = pc.utf8_trim_whitespace(as_text(column))
-    words = pa.array([gap.lower() for gap in gaps], pa.string())
-    return pc.if_else(pc.is_in(pc.utf8_lower(text), words), None, text)
+    words = [gap.lower() for gap in gaps]
+    is_gap = pc.is_in(pc.utf8_lower(text) if any(words) else text, pa.array(words, pa.string()))
+    return pc.if_else(is_gap, None, text) if pc.any(is_gap).as_py() else text
 
 
 def distinct(column: pa.ChunkedArray) -> tuple[list[str], Array]:

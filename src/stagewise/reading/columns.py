@@ -1,10 +1,11 @@
 """Deciding each column's type from the training file, and replaying it on every file."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,6 +27,8 @@ from stagewise.reading.numbers import (
 from stagewise.reading.sources import Source
 
 Nature = Literal["number", "date", "text", "exact"]
+
+Result = TypeVar("Result")
 
 SAMPLE_ROWS = 5_000
 MOSTLY = 0.97  # a column is numbers or dates with slips, not text, when this share of it is
@@ -51,11 +54,17 @@ class Columns(BaseModel, frozen=True):
     header: list[str]  # every column of the training file
 
     def parse(self, table: pa.Table, source: Source, *, first_row: int = 0) -> pa.Table:
-        parsed = {}
-        for name in table.column_names:
+        def parsed(name: str) -> pa.ChunkedArray:
             with located(source, name, table[name], first_row):
-                parsed[name] = self.types[name].parse(table[name], self.gaps)
-        return pa.table(parsed)
+                return self.types[name].parse(table[name], self.gaps)
+
+        return pa.table(_per_column(parsed, table.column_names))
+
+
+def _per_column(work: Callable[[str], Result], names: Collection[str]) -> dict[str, Result]:
+    """Work on as many columns at once as Arrow may use threads."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return dict(zip(names, pool.map(work, names)))
 
 
 @contextmanager
@@ -85,11 +94,15 @@ class Typist:
 
     def decide(self, natures: Mapping[str, Nature | None]) -> tuple[Columns, pa.Table]:
         """Type and parse the columns. One with no nature given has it guessed."""
-        types, parsed = {}, {}
-        for name, nature in natures.items():
+
+        def typed(name: str) -> tuple[Number | Date | Text, pa.ChunkedArray]:
             with located(self._source, name, self._table[name]):
-                types[name], parsed[name] = self._type(name, nature or self.guess(name))
-        return Columns(types=types, gaps=self._read.gaps, header=self._source.header.names), pa.table(parsed)
+                return self._type(name, natures[name] or self.guess(name))
+
+        found = _per_column(typed, natures)
+        types = {name: kind for name, (kind, _) in found.items()}
+        columns = Columns(types=types, gaps=self._read.gaps, header=self._source.header.names)
+        return columns, pa.table({name: column for name, (_, column) in found.items()})
 
     def guess(self, name: str, *, mostly: float = 1.0) -> Nature:
         """Return what a column holds. With `mostly` below 1, a few slips do not make it text."""

@@ -38,7 +38,8 @@ def decide_features(table: pa.Table, listed: Features) -> list[Feature]:
 
 
 def _category(name: str, source: str, column: pa.ChunkedArray, part: int | None = None) -> Feature:
-    if len(column) > limits.LEVELS and (count := len(as_text(column).unique())) > limits.LEVELS:
+    column = pa.chunked_array([column.unique()])
+    if (count := len(column)) > limits.LEVELS:
         raise StagewiseError(
             f"The category {name!r} has {count:,} levels, and the limit is {limits.LEVELS:,}. "
             "It looks like an id: remove it from `features`."

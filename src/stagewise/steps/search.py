@@ -18,7 +18,7 @@ def search(job: Job, *, recipe: Recipe, space: Space, metric: str, tune_threshol
     inputs = Inputs(job)
     grid = _search(job, inputs, recipe, space, metric)
     scores = grid.run()
-    print(f"{grid.computed:,} scores computed for {space.size:,} candidates; the rest were in the cache")
+    print(f"{grid.computed:,} scores computed; any others were in the cache")
     write_choice(job, inputs, scores, grid.details(scores.winner()), tune_threshold)
 
 

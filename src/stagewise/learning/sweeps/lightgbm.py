@@ -37,8 +37,9 @@ class LightGBMSweep(StagedSweep):
             if readers:
                 return
             booster: Any = training.model
+            fitting = booster.train_set
             for X in watched:
-                rows = booster.train_set if X is data.X else booster.train_set.create_valid(X, np.zeros(len(X)))
+                rows = fitting if X is data.X else fitting.create_valid(X, np.zeros(len(X)), params=fitting.params)
                 readers.append(partial(read, booster, rows))
 
         def after_round(training: lightgbm.callback.CallbackEnv) -> None:
