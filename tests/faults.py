@@ -45,3 +45,8 @@ def kill(run, victim):
     said = run.communicate(timeout=120)[0]
     assert all_end(run)
     return said
+
+
+def only_whole_results(project, undisturbed):
+    """Whether all that bears a result's name is what an undisturbed run writes there."""
+    return all(undisturbed.get(path) == digest for path, digest in project.hashes().items() if ".partial-" not in path)

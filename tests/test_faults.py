@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from faults import all_end, kill, lengthen, session
+from faults import all_end, kill, lengthen, only_whole_results, session
 
 SCORES = ".stagewise/scores/adaboost/*/*.scores"
 
@@ -45,10 +45,7 @@ def test_kills_at_seeded_moments(unrun, undisturbed):
         run = unrun.start()
         time.sleep(chance.uniform(2, 6))
         kill(run, victim)
-        # Whatever bears a result's name is whole.
-        assert {
-            path: digest for path, digest in unrun.hashes().items() if ".partial-" not in path
-        }.items() <= undisturbed.items()
+        assert only_whole_results(unrun, undisturbed)
     unrun.snakemake()
     assert unrun.hashes() == undisturbed
 
