@@ -52,7 +52,7 @@ def titanic(folder: Path) -> Iterator[Ratio]:
         yield Ratio(what, run(*script, *models, cwd=folder).seconds, seconds, least=least)
 
     (empty := folder / "empty").mkdir()
-    (empty / "Snakefile").write_text("rule all:\n    input: []\n")
+    (empty / "Snakefile").touch()
     idle = zip(*((snakemake(cwd=folder).seconds, snakemake(cwd=empty).seconds) for _ in range(7)))
     yield Ratio("Nothing to do, against an empty Snakefile", *map(median, idle), most=1.5)
 

@@ -8,7 +8,6 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.extmath import softmax
 
@@ -16,11 +15,10 @@ from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import Prepared
 from stagewise.learning.sweeps.plain import Score, Trial, is_count
 from stagewise.learning.sweeps.staged import Reader, StagedSweep, Visit
-from stagewise.learning.sweeps.trees import effective_tree
+from stagewise.learning.sweeps.trees import SEED_BOUND, Grower, effective_tree
 from stagewise.prediction import Array, Prediction
 
 EPSILON = np.finfo(float).eps
-SEED_BOUND = np.iinfo(np.int32).max
 SPLIT = "estimator__min_samples_split"
 
 
@@ -117,26 +115,23 @@ class AdaBoostSweep(StagedSweep):
             and type(booster.learning_rate) in (int, float)
             and 0 < booster.learning_rate <= 10
             and is_count(booster.random_state, 0)
-            and all(np.abs(X).max() <= np.finfo(np.float32).max for X in (data.X, valid))  # false with gaps
+            and Grower.takes(data.X, valid)
         )
 
 
 def _boost(booster: Any, everything: Array, y: Array, classes: int, chain: Chain) -> Iterator[tuple[Array, float]]:
     """Yield each round's labels for all rows, and its weight. The fitting rows come first."""
-    X = np.asfortranarray(everything[: len(y)])
     tree = booster.estimator
     class_weights = compute_sample_weight(tree.class_weight, y)
     chain.raise_split(tree)
-    seeds, random = np.random.RandomState(booster.random_state), np.random.RandomState()
-    tree.class_weight, tree.random_state = None, random
+    tree.class_weight = None
+    seeds, grower = np.random.RandomState(booster.random_state), Grower(tree, everything[: len(y)], y)
     weights = np.ones(len(y)) / len(y)
     for stage in range(booster.n_estimators):
         weights = np.maximum(weights, EPSILON)
         seed = seeds.randint(SEED_BOUND)
         if stage == len(chain.trees):
-            random.seed(seed)
-            with config_context(skip_parameter_validation=stage > 0, assume_finite=True):
-                chain.trees.append(tree.fit(X, y, sample_weight=weights * class_weights, check_input=False).tree_)
+            chain.trees.append(grower.grow(seed, weights * class_weights))
         nodes = chain.trees[stage]
         labels = nodes.value[:, 0].argmax(axis=1).take(nodes.apply(everything))
         wrong = labels[: len(y)] != y

@@ -8,9 +8,13 @@ import numpy as np
 
 from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import Prepared
-from stagewise.learning.sweeps.staged import Reader, StagedSweep
-from stagewise.learning.sweeps.trees import effective_tree
+from stagewise.learning.sweeps.plain import is_count
+from stagewise.learning.sweeps.staged import Reader, StagedSweep, Visit
+from stagewise.learning.sweeps.trees import SEED_BOUND, Grower, effective_tree
 from stagewise.prediction import Array, Prediction
+
+# What a forest hands to its trees untouched.
+TREE_PARAMS = {"criterion", "max_depth", "max_features", "max_leaf_nodes", "min_samples_leaf", "min_samples_split"}
 
 
 class ForestSweep(StagedSweep):
@@ -26,6 +30,30 @@ class ForestSweep(StagedSweep):
             if has_margins:
                 margins = margins + learner.decision_function(seen)
             yield partial(self._mean, total, margins if has_margins else None, count)
+
+    def grow(self, candidate: Values, data: Prepared, valid: Array, visit: Visit) -> None:
+        forest = self.build(candidate)
+        if not (
+            not self.recipe.base
+            and (self.recipe.fixed | candidate).keys() <= {*TREE_PARAMS, "n_estimators", "bootstrap", "random_state"}
+            and type(forest.bootstrap) is bool
+            and is_count(forest.random_state, 0)
+            and Grower.takes(data.X, data.seen, valid)
+        ):
+            self.watch(forest, data, (data.seen, valid), visit)
+            return
+        rows, everything = len(data.X), np.concatenate([data.seen, valid], dtype=np.float32)
+        tree = type(forest.estimator)(**{key: getattr(forest, key) for key in TREE_PARAMS})
+        grower, seeds = Grower(tree, data.X, data.y), np.random.RandomState(forest.random_state)
+        total: Any = 0
+        for count in range(1, forest.n_estimators + 1):
+            seed = seeds.randint(SEED_BOUND)  # of both the bootstrap sample and the tree
+            drawn = (
+                np.bincount(grower.seeded(seed).randint(0, rows, rows), minlength=rows) if forest.bootstrap else None
+            )
+            output = grower.grow(seed, drawn).predict(everything)
+            total = total + (output if self.classes else output[:, 0])
+            visit([partial(self._mean, part, None, count) for part in (total[:rows], total[rows:])])
 
     def out_of_bag(self, estimator: Any, data: Prepared) -> tuple[Array, Prediction] | None:
         total = np.zeros((len(data.X), self.classes) if self.classes else len(data.X))

@@ -1,12 +1,18 @@
-"""Tree parameters that are spelled differently and grow the same tree."""
+"""Single trees: parameters that grow the same tree, and fitting many without the checks of each."""
 
 import math
 from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
 
 from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import Prepared
 from stagewise.learning.sweeps.plain import Score, Sweep, Trial, is_count
 from stagewise.prediction import Array
+
+SEED_BOUND = np.iinfo(np.int32).max
 
 
 def effective_tree(values: Values, width: int | None, prefix: str = "") -> Values:
@@ -26,6 +32,28 @@ def effective_tree(values: Values, width: int | None, prefix: str = "") -> Value
             case float(share) if 0 < share <= 1:
                 resolved[features] = max(1, int(share * width))
     return resolved
+
+
+class Grower:
+    """Grows an ensemble's trees with one estimator. On a small table, cloning and checking cost more than growing."""
+
+    def __init__(self, tree: Any, X: Array, y: Array) -> None:
+        self._tree, self._X, self._y = tree, np.asfortranarray(X, np.float32), y
+        tree.random_state = np.random.RandomState()
+
+    @staticmethod
+    def takes(*tables: Array) -> bool:
+        return all(np.abs(X).max() <= np.finfo(np.float32).max for X in tables)  # false with gaps
+
+    def seeded(self, seed: int) -> np.random.RandomState:
+        self._tree.random_state.seed(seed)
+        return self._tree.random_state
+
+    def grow(self, seed: int, weights: Array | None) -> Any:
+        """Return a new tree's nodes. Only the first has its parameters checked."""
+        self.seeded(seed)
+        with config_context(skip_parameter_validation=hasattr(self._tree, "tree_"), assume_finite=True):
+            return self._tree.fit(self._X, self._y, sample_weight=weights, check_input=False).tree_
 
 
 class TreeSweep(Sweep):
