@@ -4,6 +4,8 @@ Stamps decide what is stale. Snakemake is told through each rule's inputs: those
 marked ancient, and a stale step gets one more, which is newer than its outputs.
 """
 
+import atexit
+import gc
 import json
 import logging
 import os
@@ -32,6 +34,7 @@ FAILURES = f"{housekeeping.RUNS}/failures"
 
 class Run:
     def __init__(self, workflow: Any, *, ancient: Callable[[str], Any], update: Callable[[str], Any]) -> None:
+        gc.freeze()  # what has been imported is no garbage, and searching it takes a fifth of a short run
         self._workflow, self._ancient, self._update = workflow, ancient, update
         self.tidied = f"{housekeeping.RUNS}/tidied-{uuid.uuid4().hex}"
         self._failures: dict[str, str] = {}
@@ -197,8 +200,9 @@ class Run:
     @cached_property
     def _trigger(self) -> str:
         with console.refusing():
-            self._trigger_file = tempfile.NamedTemporaryFile(dir=".snakemake", prefix="stale-")  # noqa: SIM115
-        return os.path.relpath(self._trigger_file.name)
+            file = tempfile.NamedTemporaryFile(dir=".snakemake", prefix="stale-")  # noqa: SIM115
+        atexit.register(file.close)
+        return os.path.relpath(file.name)
 
     @cached_property
     def _forced(self) -> set[str]:
