@@ -80,6 +80,17 @@ def test_thousands_of_levels_stay_narrow_and_leak_nothing(here):
     assert (here / "results/models/linear/model.skops").stat().st_size < 500_000
 
 
+@pytest.mark.parametrize(("by_shop", "auc"), [(True, 1.0), (False, 0.5)])
+def test_numeric_ids_are_encoded_value_by_value_and_leak_nothing(here, by_shop, auc):
+    random = np.random.default_rng(0)
+    shops = random.integers(400, size=4000)
+    train = pd.DataFrame({"shop": shops, "y": random.integers(2, size=4000)[shops if by_shop else slice(None)]})
+    model = {"kind": "logistic", "grid": {}, "preprocess": {"encode_numbers": True}}
+    here.prepare(train, train, models={"linear": model}, search={"metric": "roc_auc"}).run_steps()
+    scores = here.json("results/models/linear/metrics.json")
+    assert [scores[part]["roc_auc"] for part in ("cv", "holdout")] == pytest.approx([auc, auc], abs=0.05)
+
+
 def test_odd_names_fit_and_are_text_in_tables(here):
     names = {"x1": "a[0]", "x2": "价格(万元)", "sex": "a<0"}
     train = table(classes=("=1+1", "<1H")).rename(columns=names)

@@ -77,6 +77,9 @@ class Preprocess(Section):
     max_levels: int = _key(
         50, "Columns with more levels get cross-fitted target encoding, whatever `encode` says.", ge=2, le=250
     )
+    encode_numbers: bool = _key(
+        False, "Also target-encode, value by value, each continuous column of whole numbers that repeat, as ids do."
+    )
     target: Literal["none", "log", "standard"] = _key(
         "none", "The scale on which a regression is fitted. `rmsle` always fits on the log."
     )

@@ -1,7 +1,8 @@
 """Imputing, scaling and encoding. Always fitted on the rows that a model is fitted on, and no others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -27,10 +28,24 @@ from stagewise.recipes import Recipe
 from stagewise.schema import Feature, Target
 
 GAP_LEVEL = -1
+NUMBER_SMOOTHING = 10  # rows' worth of the overall mean in a number's encoding
 
 
-def make_preprocessor(settings: Preprocess, features: list[Feature], target: Target, *, rows: int, seed: int) -> Any:
-    """Return an unfitted transformer. Its output is continuous, discrete, then categorical columns."""
+def repeating(X: Array, features: list[Feature]) -> dict[int, int]:
+    """Return, by place, how many values each continuous column has, if they are whole and many rows share one."""
+    counts = {}
+    for place, feature in enumerate(features):
+        known = X[~np.isnan(X[:, place]), place]
+        whole = feature.role == "continuous" and (known == known.round()).all()
+        if whole and (count := len(np.unique(known))) < 0.8 * len(known):
+            counts[place] = count
+    return counts
+
+
+def make_preprocessor(
+    settings: Preprocess, features: list[Feature], target: Target, *, rows: int, seed: int, encoded: Sequence[int] = ()
+) -> Any:
+    """Return an unfitted transformer: continuous, discrete, then categorical columns. `encoded` numbers come twice."""
     continuous, discrete, categories = (
         [place for place, feature in enumerate(features) if feature.role == role]
         for role in ("continuous", "discrete", "categorical")
@@ -60,11 +75,12 @@ def make_preprocessor(settings: Preprocess, features: list[Feature], target: Tar
         return SimpleImputer(strategy=strategy, fill_value=GAP_LEVEL, keep_empty_features=True)
 
     kind = "continuous" if not target.classes else "binary" if len(target.classes) == 2 else "multiclass"
-    target_encoder = TargetEncoder(target_type=kind, cv=KFold(min(5, rows), shuffle=True, random_state=seed))
+    target_encoder = partial(TargetEncoder, target_type=kind, cv=KFold(min(5, rows), shuffle=True, random_state=seed))
     branches = [
         ("continuous", [*imputer("mean"), *scaler()], continuous),
         ("discrete", [*imputer("most_frequent"), *scaler()], discrete),
-        ("many", [category_imputer(), target_encoder, *scaler()], many),
+        ("many", [category_imputer(), target_encoder(), *scaler()], many),
+        ("encoded", [target_encoder(smooth=NUMBER_SMOOTHING), *scaler()], list(encoded)),
     ]
     if settings.splines:
         ranks = QuantileTransformer(n_quantiles=min(rows, 100), random_state=seed)
@@ -131,10 +147,12 @@ class Prepared:
             raise ValueError("a target with negative values has no logarithm")
         self.scale = TargetScale.fit(recipe, self.truth)
         self.y = self.scale.forward(self.truth)
+        X = data.X[self.rows]
+        encoded = list(repeating(X, data.features)) if recipe.preprocess.encode_numbers else []
         self.preprocessor = make_preprocessor(
-            recipe.preprocess, data.features, data.target, rows=len(self.rows), seed=recipe.seed
+            recipe.preprocess, data.features, data.target, rows=len(X), seed=recipe.seed, encoded=encoded
         )
-        self.X = np.ascontiguousarray(self.preprocessor.fit_transform(data.X[self.rows], self.y), dtype=float)
+        self.X = np.ascontiguousarray(self.preprocessor.fit_transform(X, self.y), dtype=float)
         places = self.preprocessor.output_indices_
         native = recipe.preprocess.encode == "native" and "few" in places
         self.categorical = list(range(self.X.shape[1]))[places["few"]] if native else []
@@ -145,7 +163,8 @@ class Prepared:
     @cached_property
     def seen(self) -> Array:
         """The fitting rows as a prediction sees them. Target encoding is cross-fitted only for the fit."""
-        return self.transform(self._data.X[self.rows]) if "many" in self.preprocessor.output_indices_ else self.X
+        crossed = self.preprocessor.output_indices_.keys() & {"many", "encoded"}
+        return self.transform(self._data.X[self.rows]) if crossed else self.X
 
 
 def transform(preprocessor: Any, X: Array) -> Array:

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from stagewise.errors import StagewiseError
+from stagewise.learning.preprocess import repeating
 from stagewise.setup.infer import Draft
 
 Entry = dict[str, Any]
 
 HOLDOUT = 0.15
 LARGE_ROWS = 200_000
-MOST_LEVELS = 50
+ID_VALUES = 100  # whole numbers that repeat may be ids, past the range of ages and percentages
 # The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
 MOST_ROWS = {
-    "standard": {"linear": 50_000, "extra_trees": 20_000, "svm": 2_000, "network": 10_000},
+    "standard": {"linear": 50_000, "extra_trees": 20_000, "svm": 2_000},
     "thorough": {"linear": 200_000, "extra_trees": 50_000, "forest": 50_000, "svm": 5_000, "network": 50_000},
     "quick": {"linear": 20_000},
 }
@@ -34,16 +35,15 @@ class Portfolio:
 class Shape:
     rows: int
     classes: int
-    width: int  # columns after one-hot encoding
+    numeric_ids: bool
     amounts: bool  # a regression of positive values with a long upper tail
 
     @classmethod
     def of(cls, draft: Draft) -> "Shape":
         y, classes = draft.sample.y, len(draft.target.classes)
-        levels = [len(feature.levels) for feature in draft.sample.features]
-        width = sum(count if 0 < count <= MOST_LEVELS else 1 for count in levels)
+        ids = any(count > ID_VALUES for count in repeating(draft.sample.X, draft.sample.features).values())
         skewed = not classes and ((y - y.mean()) ** 3).mean() > 0.5 * y.std() ** 3
-        return cls(draft.rows, classes, width, bool(skewed and y.min() > 0 and draft.metric != "rmsle"))
+        return cls(draft.rows, classes, ids, bool(skewed and y.min() > 0 and draft.metric != "rmsle"))
 
 
 def portfolio(draft: Draft, effort: str) -> Portfolio:
@@ -109,6 +109,9 @@ def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
     }
     if effort != "quick" and shape.rows <= LARGE_ROWS:
         models["boost_shallow"] = booster({"encode": "target"}, 1.5, num_leaves=6 if roomy else 4, colsample_bytree=0.5)
+        if shape.numeric_ids and shape.classes <= 7:  # a column is encoded once per class
+            encoding = FOR_TREES | {"encode": "target", "encode_numbers": True}
+            models["boost_ids"] = models["boost_shallow"] | {"preprocess": encoding}
     if shape.amounts and effort != "quick":
         models["boost_log"] = models["boost"] | {"preprocess": FOR_TREES | {"encode": "native", "target": "log"}}
     if effort == "thorough":
@@ -133,22 +136,19 @@ def _others(shape: Shape, effort: str) -> dict[str, Entry]:
     models["extra_trees"] = {
         "kind": "extra_trees",
         "preprocess": {"scale": "none", "encode": "ordinal"},
-        "fixed": {"n_estimators": 300 if thorough else 100, "max_features": 0.3},
+        "fixed": {"n_estimators": 300 if thorough else 200 if shape.rows < 5_000 else 100, "max_features": 0.3},
         "grid": {"min_samples_leaf": [1, 3] if thorough else [1]},
     }
     models["svm"] = {"kind": "rbf_svm", "grid": {"C": [0.5, 2.0, 8.0] if thorough else [1.0, 4.0], "gamma": ["auto"]}}
-    epochs = max(15, min(100, 60_000 // shape.rows)) * (2 if thorough else 1)
-    models["network"] = {
-        "kind": "mlp",
-        "fixed": {
-            "hidden_layer_sizes": [128, 64] if thorough else [64],
-            "learning_rate_init": 0.003,
-            "max_iter": epochs,
-        },
-        "grid": {"alpha": [0.1, 0.7, 3.0] if thorough else [0.1, 3.0]},
-    }
     if thorough:
-        models["network"]["final"] = "fold_average"
+        epochs = 2 * max(15, min(100, 60_000 // shape.rows))
+        models["network"] = {
+            "kind": "mlp",
+            "preprocess": {"scale": "quantile"},
+            "fixed": {"hidden_layer_sizes": [128, 64], "learning_rate_init": 0.003, "max_iter": epochs},
+            "grid": {"alpha": [0.1, 0.7, 3.0]},
+            "final": "fold_average",
+        }
         models["forest"] = {
             "kind": "random_forest",
             "preprocess": {"scale": "none", "encode": "target"},
