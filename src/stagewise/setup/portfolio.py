@@ -11,7 +11,8 @@ from stagewise.setup.infer import Draft
 Entry = dict[str, Any]
 
 HOLDOUT = 0.15
-LARGE_ROWS = 200_000
+SMALL_ROWS, LARGE_ROWS = 5_000, 200_000
+MANY_CLASSES = 8
 ID_VALUES = 100  # whole numbers that repeat may be ids, past the range of ages and percentages
 # The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
 MOST_ROWS = {
@@ -61,9 +62,10 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
     if draft.metric == "log_loss":
         models["blend"]["fixed"]["calibrate"] = True
 
-    folds = 3 if shape.rows > LARGE_ROWS else 5
+    # Four folds fill two or four cores evenly, where a fifth leaves some idle.
+    folds = 5 if shape.rows < SMALL_ROWS or (effort == "thorough" and shape.rows <= LARGE_ROWS) else 4
     search: Entry = {"metric": draft.metric, "folds": folds, "seed": 2}
-    if effort == "thorough" and shape.rows < 5_000:
+    if effort == "thorough" and shape.rows < SMALL_ROWS:
         search["repeats"] = 3
     if draft.metric in ("f1", "balanced_accuracy") and shape.classes == 2:
         search["tune_threshold"] = True
@@ -87,7 +89,7 @@ def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
     rate = 0.03 if shape.rows < 3_000 else 0.05 if shape.rows < 12_000 else 0.08
     rounds = 500 if shape.rows <= LARGE_ROWS else 250
     # A round grows a tree per class, so many classes get fewer and larger steps.
-    haste: float = 1 if shape.classes <= 2 else 2 if shape.classes <= 7 else 4
+    haste: float = 1 if shape.classes <= 2 else 2 if shape.classes < MANY_CLASSES else 4
     haste *= {"quick": 2, "standard": 1, "thorough": 0.4}[effort]
     roomy = shape.rows >= 3_000
 
@@ -107,9 +109,9 @@ def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
             {"max_levels": 12}, num_leaves=40 if roomy else 20, min_child_samples=4, extra_trees=True
         ),
     }
-    if effort != "quick" and shape.rows <= LARGE_ROWS:
+    if shape.rows <= LARGE_ROWS and (effort == "thorough" or (effort == "standard" and shape.classes < MANY_CLASSES)):
         models["boost_shallow"] = booster({"encode": "target"}, 1.5, num_leaves=6 if roomy else 4, colsample_bytree=0.5)
-        if shape.numeric_ids and shape.classes <= 7:  # a column is encoded once per class
+        if shape.numeric_ids and shape.classes < MANY_CLASSES:  # a column is encoded once per class
             encoding = FOR_TREES | {"encode": "target", "encode_numbers": True}
             models["boost_ids"] = models["boost_shallow"] | {"preprocess": encoding}
     if shape.amounts and effort != "quick":
@@ -133,11 +135,13 @@ def _others(shape: Shape, effort: str) -> dict[str, Entry]:
     if effort == "quick":
         return models
     thorough = effort == "thorough"
+    # Larger leaves keep a forest to some tens of MB.
+    leaf = math.ceil(min(shape.rows, MOST_ROWS[effort]["extra_trees"]) / (15_000 if thorough else 6_000))
     models["extra_trees"] = {
         "kind": "extra_trees",
         "preprocess": {"scale": "none", "encode": "ordinal"},
-        "fixed": {"n_estimators": 300 if thorough else 200 if shape.rows < 5_000 else 100, "max_features": 0.3},
-        "grid": {"min_samples_leaf": [1, 3] if thorough else [1]},
+        "fixed": {"n_estimators": 300 if thorough else 200 if shape.rows < SMALL_ROWS else 100, "max_features": 0.3},
+        "grid": {"min_samples_leaf": [leaf, 3 * leaf] if thorough else [leaf]},
     }
     models["svm"] = {"kind": "rbf_svm", "grid": {"C": [0.5, 2.0, 8.0] if thorough else [1.0, 4.0], "gamma": ["auto"]}}
     if thorough:

@@ -38,8 +38,12 @@ class KernelSweep(Sweep):
             yield Trial(place, self.predict(estimator, rows[0]), self.predict(estimator, rows[1]))
 
     def predict(self, estimator: Any, X: Array) -> Prediction:
-        if self.classes > 2 or hasattr(estimator, "predict_proba"):
+        if hasattr(estimator, "predict_proba") or getattr(estimator, "decision_function_shape", "ovr") != "ovr":
             return super().predict(estimator, X)
+        if self.classes > 2:
+            # A margin is a class's votes plus less than a third, so one pass over the kernel gives both outputs.
+            margin = estimator.decision_function(X)
+            return Prediction((margin if estimator.break_ties else margin.round()).argmax(axis=1), margin=margin)
         if estimator.kernel == "rbf" and len(estimator.support_) and np.isfinite(X).all():
             # The library computes the kernel a pair of rows at a time, several times slower.
             batches = np.array_split(X, -(-len(X) // BATCH_ROWS))
