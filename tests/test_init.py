@@ -41,7 +41,7 @@ def test_roles_are_inferred_and_what_is_left_out_is_explained(here, stagewise):
     said = stagewise("init", "p", *TABLE, "--test", "test.csv")
     for reason in (
         *("constant: it is constant", "copy: it is a copy of the target", "later: the test file does not have it"),
-        *("comment: it is free text", "ticket: it is an id", "Check strong: it is kept", "Took id as the id"),
+        *("comment: it is free text", "ticket: it is an id", "Check strong: kept", "Took id as the id"),
     ):
         assert reason in said
     assert experiment.load(here / "p").params.features.model_dump(exclude_defaults=True) == {
@@ -125,3 +125,12 @@ def test_a_portfolio_is_valid_and_bounded_at_any_size(here, effort, classes):
     kinds = {entry.recipe.kind: entry.recipe.rows for entry in entries.values()}
     assert not kinds.keys() & {"rbf_svm", "knn", "gbdt"} and chosen.notes
     assert all(rows for kind, rows in kinds.items() if kind not in ("lightgbm", "weighted_average"))
+
+
+def test_a_number_that_stands_for_a_gap_is_pointed_out(here, stagewise):
+    train = table()
+    train.to_csv("clean.csv", index=False)
+    train.loc[:9, ["x1", "x2"]] = -200
+    train.to_csv("coded.csv", index=False)
+    assert "gaps: [-200]" in stagewise("init", "coded", "--train", "coded.csv", "--target", "y")
+    assert "gaps" not in stagewise("init", "clean", "--train", "clean.csv", "--target", "y")

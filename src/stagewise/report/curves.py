@@ -42,15 +42,17 @@ class Chances:
 
     def precision_recall(self) -> Line:
         precision, recall, _ = precision_recall_curve(self.happened, self.chance)
-        return _thinned(recall[-2::-1], precision[-2::-1])
+        precision[-1] = precision[-2]  # at no recall it is undefined
+        return _thinned(recall[::-1], precision[::-1])
 
     def calibration(self) -> Line:
         bins = np.minimum((self.chance * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
         counts = np.bincount(bins)
         filled = counts >= min(5, counts.max())
-        return np.bincount(bins, self.chance)[filled] / counts[filled], np.bincount(bins, self.happened)[
-            filled
-        ] / counts[filled]
+        predicted, observed = (
+            np.bincount(bins, each)[filled] / counts[filled] for each in (self.chance, self.happened)
+        )
+        return predicted, observed
 
 
 def _thinned(across: Array, up: Array) -> Line:

@@ -1,5 +1,6 @@
 """Looking at the user's files, to draft their params."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -85,12 +86,7 @@ def infer(request: Request) -> Draft:
 
     listed_features = Features.model_validate(roles)
     data = _sample(table, y, target, listed_features)
-    for feature, strength in zip(data.features, strengths(data, np.arange(len(data.y)))):
-        if strength >= GIVES_AWAY:
-            notes.append(
-                f"Check {feature.name}: it is kept, but alone it predicts {target.name} almost perfectly. "
-                "Remove it if it is not known beforehand."
-            )
+    notes += [*_stand_ins(data), *_giveaways(data)]
     submit = _submit(sample, id, target, request.metric) if sample else Submit()
     default = DEFAULT_METRIC[task] if submit.form != "probabilities" else "roc_auc" if target.positive else "log_loss"
     return Draft(
@@ -109,6 +105,30 @@ def infer(request: Request) -> Draft:
         sample=data,
         notes=notes,
     )
+
+
+def _giveaways(data: Dataset) -> Iterator[str]:
+    alone = strengths(data, np.arange(len(data.y)))
+    if names := [feature.name for feature, strength in zip(data.features, alone) if strength >= GIVES_AWAY]:
+        yield (
+            f"Check {listed(names, most=30)}: kept, but {'each' if names[1:] else 'it'} alone predicts "
+            f"{data.target.name} almost perfectly. Remove what is not known beforehand."
+        )
+
+
+def _stand_ins(data: Dataset) -> Iterator[str]:
+    """Point out a value such as -200 or -999 that recurs far below the rest of several columns."""
+    columns: dict[float, list[str]] = {}
+    for feature, column in zip(data.features, data.X.T):
+        values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        if len(values) > 2 and counts[0] > 2 and values[0] <= -9 and values[0] < 5 * min(values[1], -1):
+            columns.setdefault(values[0], []).append(feature.name)
+    for value, names in columns.items():
+        if len(names) > 1:
+            yield (
+                f"{value:g} is read as a number in {listed(names, most=3)}. "
+                f"If it means a missing value, set `read: {{gaps: [{value:g}]}}` in params.yaml."
+            )
 
 
 def _task(typist: Typist, target: str) -> Task:
