@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from stagewise import limits
@@ -14,6 +15,7 @@ from stagewise.errors import StagewiseError
 from stagewise.params import Read
 from stagewise.reading.columns import MOSTLY, Typist
 from stagewise.reading.files import open_table
+from stagewise.reading.levels import find_levels
 
 ROWS = [("2024-01-31", "1.5", "Zürich café"), ("2024-02-01", "-20.25", "a, b"), ("2024-12-25", "", "NA")] * 10
 CLEAN = pd.DataFrame(ROWS, columns=["day", "price", "city"])
@@ -48,6 +50,14 @@ def test_the_clean_file(read):
     assert table["price"][:3] == [1.5, -20.25, None]
     assert table["city"][:3] == ["Zürich café", "a, b", "NA"]
     assert table["day"][1] == pd.Timestamp("2024-02-01")
+
+
+def test_a_stray_nul_is_part_of_its_cell(read):
+    assert read(TEXT.replace("a, b", "a,\0b", 1))["price"] == read(TEXT)["price"]
+
+
+def test_levels_that_look_alike_are_one():
+    assert find_levels(pa.chunked_array([["São Paulo", "São\xa0Paulo", "Sa\u0303o Paulo"]])) == ["São Paulo"]
 
 
 SAVED = {
@@ -133,7 +143,7 @@ def test_what_is_ambiguous_is_asked_and_params_answer(read):
         ("a,b\n", "a.csv", "header and no rows"),
         ("1,A11,6\n2,A12,48\n1,A11,12\n", "a.csv", "no header row"),
         ("a,b,a\n1,2,3\n", "a.csv", "2 columns named 'a'"),
-        ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", "a.csv", "line 4: 3 values where the header has 2"),
+        ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", "a.csv", "line 4: the header has 2 values and this line 3"),
         ("a,b\n" + "".join(f"{n},1\n" for n in range(99)) + "abc,1\n", "a.csv", "line 101, column 'a': 'abc'"),
         (gzip.compress(TEXT.encode())[:60], "a.csv.gz", "cannot be read"),
         (TEXT, "a.parquet", "not a whole parquet file"),

@@ -64,6 +64,7 @@ def parser() -> argparse.ArgumentParser:
 def main() -> int:
     arguments = parser().parse_args()
     gc.set_threshold(50_000)  # at the default, collecting takes a fifth of the time of the imports
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         return arguments.command(arguments)
     except BrokenPipeError:

@@ -103,7 +103,7 @@ class Delimited(Source):
     def _sniff_separator(self) -> str:
         with io.TextIOWrapper(self._open(), self.encoding) as text:
             sample = "".join(islice(iter(lambda: text.readline(SAMPLE_BYTES), ""), 30))
-        dialect = clevercsv.Sniffer().sniff(sample[:SAMPLE_BYTES], delimiters=[",", ";", "\t", "|"])
+        dialect = clevercsv.Sniffer().sniff(sample[:SAMPLE_BYTES].replace("\0", ""), delimiters=[",", ";", "\t", "|"])
         return (dialect and dialect.delimiter) or ","
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
@@ -154,7 +154,7 @@ class Delimited(Source):
         for line, row in self._data():
             if len(row) != width:
                 return (
-                    f"{self.name}, line {line}: {len(row)} values where the header has {width}. Remove the line "
+                    f"{self.name}, line {line}: the header has {width} values and this line {len(row)}. Remove the line "
                     f"if it is a note, or put quotes around any value that holds {self.separator!r}."
                 )
         if not line:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,12 +15,12 @@ _NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,](\d*?)0*)?")
 
 
 def level_key(text: str) -> str:
-    """Return what two spellings of one level share: `3` and `3.0`, or `TRUE` and `True`."""
+    """Return what two spellings of one level share: `3` and `3.0`, `TRUE` and `True`, or text that looks alike."""
     if text.lower() in ("true", "false"):
         return text.lower()
     if found := _NUMBER.fullmatch(text):
         return f"{found[1]}.{found[2]}" if found[2] else found[1]
-    return text
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def is_number(text: str) -> bool:

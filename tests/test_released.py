@@ -1,0 +1,20 @@
+"""A project as each released format stored it still opens: its params, stamps, saved models and record."""
+
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from stagewise.trace import trace
+
+
+@pytest.mark.parametrize("version", [1])
+def test_a_stored_project_predicts_and_traces_with_no_rerun(here, stagewise, version):
+    zipfile.ZipFile(Path(__file__).with_name("released") / f"format-{version}.zip").extractall(here.root)
+    for model in ("linear", "forest", "xgboost", "lightgbm", "blend"):
+        stagewise("predict", "data/raw/test.csv", "-o", "out.csv", "--model", model)
+        submission = Path("results/models", model, "submission.csv")
+        pd.testing.assert_frame_equal(pd.read_csv("out.csv"), pd.read_csv(submission))
+        found = trace(submission)
+        assert found.records and found.steps["ingest"].raw
