@@ -68,12 +68,14 @@ def scale(folder: Path) -> Iterator[Ratio]:
             target, cold = (
                 ("split", "data/processed") if work == "ingest, clean and split" else (work, "results/stamps")
             )
-            spent = snakemake(target, cwd=make_cold(project, cold), watch_memory=watch_memory)
+            spent = snakemake(target, cwd=make_cold(project, cold, ".stagewise/hashes"), watch_memory=watch_memory)
         return spent.megabytes if watch_memory else spent.seconds
 
-    converting = run(sys.executable, "-c", CONVERT, cwd=large).seconds
-    preparing = cost(large, "ingest, clean and split", False)
-    yield Ratio("Ingest, clean and split of 1,000,000 rows, against pyarrow", preparing, converting, most=3)
+    pairs = [
+        (cost(large, "ingest, clean and split", False), run(sys.executable, "-c", CONVERT, cwd=large).seconds)
+        for _ in range(5)
+    ]
+    yield Ratio("Ingest, clean and split of 1,000,000 rows, against pyarrow", *map(median, zip(*pairs)), most=3)
     snakemake(cwd=small)
     peak = snakemake(cwd=make_cold(large), watch_memory=True).megabytes
     yield Ratio("Peak memory of XGBoost's whole chain on them, against 4 GB", peak, 4000, most=1, unit="MB")
