@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 from stagewise.errors import StagewiseError
@@ -18,41 +20,66 @@ WORKER_DIED = (
     "run again, with fewer --cores or with `rows` set on the model."
 )
 
-_work: Callable[[int], Any]
-
 
 def die_with_parent() -> None:
     """End this process when its parent ends, however that happens."""
 
-    def wait(parent: Any) -> None:
+    def follow(parent: Any) -> None:
         parent.join()
         os._exit(1)
 
-    threading.Thread(target=wait, args=(multiprocessing.parent_process(),), daemon=True).start()
+    threading.Thread(target=follow, args=(multiprocessing.parent_process(),), daemon=True).start()
 
 
-def _adopt(work: Callable[[int], Any]) -> None:
-    global _work
-    _work = work
+def _serve(work: Callable[[Task], Result], tasks: Sequence[Task], pipe: Connection) -> None:
     die_with_parent()
-
-
-def _run(number: int) -> Any:
-    return _work(number)
+    while (number := pipe.recv()) is not None:
+        answer: Result | Exception
+        try:
+            answer = work(tasks[number])
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            answer = error
+        sys.stdout.flush()
+        pipe.send(answer)
 
 
 def spread(work: Callable[[Task], Result], tasks: Sequence[Task], workers: int) -> Iterator[tuple[Task, Result]]:
-    """Yield each task with its result, as they finish. Only the results are pickled."""
+    """Yield each task with its result, as they finish. Only the results are pickled.
+
+    Each worker has a pipe of its own. The standard pools share queues, and hang if a worker is killed inside one.
+    """
     if min(workers, len(tasks)) <= 1:
         yield from ((task, work(task)) for task in tasks)
         return
-    context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(min(workers, len(tasks)), context, _adopt, (lambda number: work(tasks[number]),))
+    context, waiting = multiprocessing.get_context("fork"), iter(range(len(tasks)))
+    processes = []
+    busy: dict[Any, int] = {}
+
+    def hand_out(pipe: Any) -> None:
+        if (number := next(waiting, None)) is not None:
+            busy[pipe] = number
+        with suppress(ConnectionError):  # reading its answer will tell
+            pipe.send(number)
+
     try:
-        futures = {pool.submit(_run, number): task for number, task in enumerate(tasks)}
-        for future in as_completed(futures):
-            yield futures.pop(future), future.result()
-    except BrokenProcessPool:
-        raise StagewiseError(WORKER_DIED) from None
+        for _ in range(min(workers, len(tasks))):
+            ours, theirs = context.Pipe()
+            with theirs:
+                (process := context.Process(target=_serve, args=(work, tasks, theirs))).start()
+            processes.append(process)
+            hand_out(ours)
+        while busy:
+            pipe: Any = wait(list(busy))[0]
+            try:
+                task, answer = tasks[busy.pop(pipe)], pipe.recv()
+            except (EOFError, OSError):
+                raise StagewiseError(WORKER_DIED) from None
+            if isinstance(answer, Exception):
+                raise answer
+            hand_out(pipe)
+            yield task, answer
     finally:
-        pool.shutdown(cancel_futures=True)
+        for process in processes:
+            process.kill()
+            process.join()
