@@ -22,15 +22,17 @@ from sklearn import datasets
 
 from measure import run, snakemake
 
+Tables = list[list[str]]  # each a CSV file, its target and its metric
 BUNDLED = {"digits": "log_loss", "breast_cancer": "log_loss", "diabetes": "rmse"}
 
 
-def other_cuts(suite: dict[str, Any], count: int, folder: Path) -> Iterator[tuple[str, Any]]:
+def other_cuts(suite: dict[str, Any], count: int, tables: Tables, folder: Path) -> Iterator[tuple[str, Any]]:
     """Yield cases whose rows are shuffled, so that the suite's fixed cut holds out other ones."""
     cases = dict(suite["CASES"])
     for name, metric in BUNDLED.items():
         getattr(datasets, f"load_{name}")(as_frame=True).frame.to_csv(folder / f"{name}.csv", index=False)
         cases[name] = suite["Case"](folder / f"{name}.csv", "target", metric)
+    cases |= {Path(file).stem: suite["Case"](Path(file), target, metric) for file, target, metric in tables}
     for name, case in cases.items():
         with case.source.open(newline="", encoding=case.encoding) as file:
             header, *rows = csv.reader(file, delimiter=case.separator)
@@ -68,9 +70,9 @@ def against_peers(suite: dict[str, Any], peers: pd.DataFrame, effort: str, folde
     print(f"{without[worst]:.3f} without {worst} (target 1.00), {geometric_mean(times):.1f} s (target 20).\n")
 
 
-def against_each_other(suite: dict[str, Any], cuts: int, efforts: list[str], folder: Path) -> None:
+def against_each_other(suite: dict[str, Any], cuts: int, tables: Tables, efforts: list[str], folder: Path) -> None:
     results = []
-    for name, case in other_cuts(suite, cuts, folder):
+    for name, case in other_cuts(suite, cuts, tables, folder):
         results.append({effort: loss_and_seconds(suite, case, effort, folder / effort / name) for effort in efforts})
         print(name, *(f"{key} {loss:.5g} in {took:.1f} s;" for key, (loss, took) in results[-1].items()), flush=True)
     for effort in efforts:
@@ -86,13 +88,14 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--effort", nargs="+", default=["standard"])
     parser.add_argument("--cuts", type=int, default=0)
+    parser.add_argument("--table", nargs=3, action="append", default=[], help="with --cuts: CSV, target and metric")
     parser.add_argument("--keep", type=Path, help="leave the projects in this new folder")
     arguments = parser.parse_args()
     suite = runpy.run_path(str(arguments.data.resolve() / "suite.py"))
     with tempfile.TemporaryDirectory() as scratch:
         (folder := (arguments.keep or Path(scratch)).resolve()).mkdir(exist_ok=True)
         if arguments.cuts:
-            against_each_other(suite, arguments.cuts, arguments.effort, folder)
+            against_each_other(suite, arguments.cuts, arguments.table, arguments.effort, folder)
             return
         for effort in arguments.effort:
             against_peers(suite, pd.read_csv(arguments.data / "peers.tsv", sep="\t"), effort, folder)

@@ -91,6 +91,14 @@ def test_numeric_ids_are_encoded_value_by_value_and_leak_nothing(here, by_shop, 
     assert [scores[part]["roc_auc"] for part in ("cv", "holdout")] == pytest.approx([auc, auc], abs=0.05)
 
 
+def test_pairs_let_one_split_see_a_difference(here):
+    train = table(600).assign(y=lambda rows: rows["x1"] > rows["x2"])
+    stump = {"kind": "stump"}
+    here.prepare(train, train, models={"plain": stump, "pairs": stump | {"preprocess": {"pairs": 2}}}).run_steps()
+    scores = here.json("results/metrics.json")
+    assert scores["pairs"]["holdout"] > 0.95 > 0.85 > scores["plain"]["holdout"]
+
+
 def test_odd_names_fit_and_are_text_in_tables(here):
     names = {"x1": "a[0]", "x2": "价格(万元)", "sex": "a<0"}
     train = table(classes=("=1+1", "<1H")).rename(columns=names)

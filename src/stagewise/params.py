@@ -70,6 +70,9 @@ class Preprocess(Section):
     flag_gaps: bool = _key(False, "Add a 0/1 column for each number column with gaps.")
     scale: Literal["minmax", "standard", "robust", "quantile", "none"] = _key("minmax", "How numbers are scaled.")
     splines: int = _key(0, "Knots of a cubic spline basis added for each continuous column; 0 adds none.", ge=0)
+    pairs: int = _key(
+        0, "Add the sum, difference and ratio of each two of this many most important number columns.", ge=0, le=30
+    )
     category_gaps: Literal["most_frequent", "level"] = _key("most_frequent", "What a blank category becomes.")
     encode: Literal["onehot", "ordinal", "target", "native"] = _key(
         "onehot", "How categories are encoded. `native` is for `hist_gbdt`, `xgboost` and `lightgbm`."

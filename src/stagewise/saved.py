@@ -23,6 +23,7 @@ from stagewise.seal import seal
 FORMAT = 1
 # Types that skops does not know, and that only hold data.
 TRUSTED = (
+    "stagewise.learning.pairs.Pairs",
     *("sklearn.tree._tree.", "sklearn.ensemble._hist_gradient_boosting.", "sklearn._loss.", "sklearn.neighbors._"),
     *("sklearn.metrics._dist_metrics.", "sklearn.model_selection._split.", "sklearn.calibration._"),
     *("sklearn.neural_network._stochastic_optimizers.", "scipy.interpolate._bsplines.BSpline", "numpy.dtype"),

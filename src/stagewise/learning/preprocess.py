@@ -22,6 +22,7 @@ from sklearn.preprocessing import (
 )
 
 from stagewise.learning.dataset import Dataset
+from stagewise.learning.pairs import Pairs
 from stagewise.params import Preprocess
 from stagewise.prediction import Array, Prediction
 from stagewise.recipes import Recipe
@@ -85,6 +86,10 @@ def make_preprocessor(
     if settings.splines:
         ranks = QuantileTransformer(n_quantiles=min(rows, 100), random_state=seed)
         branches.append(("splines", [*imputer("mean"), ranks, SplineTransformer(settings.splines)], continuous))
+    if min(settings.pairs, len(continuous + discrete)) > 1:
+        filler = SimpleImputer(strategy="median", keep_empty_features=True)
+        pairs = Pairs(settings.pairs, bool(target.classes), seed)
+        branches.append(("pairs", [filler, pairs, *scaler()], continuous + discrete))
     if settings.flag_gaps:
         branches.append(("gaps", [MissingIndicator(error_on_new=False)], continuous + discrete))
     branches.append(("few", [category_imputer(), _encoder(settings)], few))

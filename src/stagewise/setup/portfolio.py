@@ -17,7 +17,7 @@ ID_VALUES = 100  # whole numbers that repeat may be ids, past the range of ages 
 # The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
 MOST_ROWS = {
     "standard": {"linear": 50_000, "extra_trees": 20_000, "svm": 2_000},
-    "thorough": {"linear": 200_000, "extra_trees": 50_000, "forest": 50_000, "svm": 5_000, "network": 50_000},
+    "thorough": {"linear": 200_000, "extra_trees": 50_000, "svm": 5_000},
     "quick": {"linear": 20_000},
 }
 FOR_TREES = {"impute": "none", "scale": "none", "flag_gaps": False}
@@ -120,7 +120,7 @@ def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
         models["boost_deep"] = booster(
             {"encode": "ordinal"}, num_leaves=63 if roomy else 24, colsample_bytree=0.35, min_child_samples=10
         )
-        models["boost_smooth"] = booster({"max_levels": 12}, 2, num_leaves=8, min_child_samples=10, extra_trees=True)
+        models["boost_pairs"] = models["boost"] | {"preprocess": FOR_TREES | {"encode": "native", "pairs": 6}}
     return models
 
 
@@ -144,19 +144,4 @@ def _others(shape: Shape, effort: str) -> dict[str, Entry]:
         "grid": {"min_samples_leaf": [leaf, 3 * leaf] if thorough else [leaf]},
     }
     models["svm"] = {"kind": "rbf_svm", "grid": {"C": [0.5, 2.0, 8.0] if thorough else [1.0, 4.0], "gamma": ["auto"]}}
-    if thorough:
-        epochs = 2 * max(15, min(100, 60_000 // shape.rows))
-        models["network"] = {
-            "kind": "mlp",
-            "preprocess": {"scale": "quantile"},
-            "fixed": {"hidden_layer_sizes": [128, 64], "learning_rate_init": 0.003, "max_iter": epochs},
-            "grid": {"alpha": [0.1, 0.7, 3.0]},
-            "final": "fold_average",
-        }
-        models["forest"] = {
-            "kind": "random_forest",
-            "preprocess": {"scale": "none", "encode": "target"},
-            "fixed": {"n_estimators": 200, "max_features": 0.25},
-            "grid": {"min_samples_leaf": [3]},
-        }
     return models

@@ -1,0 +1,32 @@
+"""Sums, differences and ratios of columns, which a tree can only approximate with many splits."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+
+from stagewise.prediction import Array
+
+RANKING_ROWS = 3_000
+
+
+class Pairs(TransformerMixin, BaseEstimator):
+    """Combines each two of the `count` columns that a small forest finds most important."""
+
+    def __init__(self, count: int, classify: bool, seed: int) -> None:
+        self.count, self.classify, self.seed = count, classify, seed
+
+    def fit(self, X: Array, y: Array) -> "Pairs":
+        some = slice(None, None, -(-len(y) // RANKING_ROWS))
+        kind: Any = ExtraTreesClassifier if self.classify else ExtraTreesRegressor
+        forest = kind(30, min_samples_leaf=5, max_features=0.5, random_state=self.seed).fit(X[some], y[some])
+        self.columns_ = np.argsort(-forest.feature_importances_, kind="stable")[: self.count]
+        spreads = X[:, self.columns_].std(axis=0)
+        self.spreads_ = np.where(spreads > 0, spreads, 1)
+        return self
+
+    def transform(self, X: Array) -> Array:
+        pairs = combinations((X[:, self.columns_] / self.spreads_).T, 2)
+        return np.column_stack([each for a, b in pairs for each in (a + b, b - a, b / (np.abs(a) + 0.01))])
