@@ -20,6 +20,11 @@ def importances(data: Dataset, rows: Array) -> Array:
     return np.mean([each.fit(X, data.y[rows]).feature_importances_ for each in trees], axis=0)
 
 
+def giveaways(data: Dataset, rows: Array) -> list[str]:
+    """Return the features that each predict the target almost perfectly."""
+    return [feature.name for feature, strength in zip(data.features, strengths(data, rows)) if strength >= GIVES_AWAY]
+
+
 def strengths(data: Dataset, rows: Array) -> Array:
     """Return, per feature, the share of the target's variance that it alone explains on rows it has not seen."""
     rows = data.sample(rows, SAMPLE_ROWS, seed=0)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stagewise.learning.dataset import Dataset
-from stagewise.learning.relevance import GIVES_AWAY, strengths
+from stagewise.learning.relevance import giveaways
 from stagewise.learning.splits import Splits
 from stagewise.prediction import Array
 from stagewise.schema import Feature
@@ -43,7 +43,7 @@ def audit_data(data: Dataset, splits: Splits, test: Array | None) -> Audit:
         test_rows=None if test is None else len(test),
         twins=(twins := _twins([*data.X.T, data.y], sides)),
         twins_by_chance=twins and _twins([*map(random.permutation, data.X.T), data.y], sides),
-        giveaways=[name for name, strength in zip(names, strengths(data, splits.train)) if strength >= GIVES_AWAY],
+        giveaways=giveaways(data, splits.train),
         drift=drift,
     )
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from stagewise.errors import StagewiseError, listed
 from stagewise.kinds import Task
 from stagewise.learning.dataset import Dataset
-from stagewise.learning.relevance import GIVES_AWAY, strengths
+from stagewise.learning.relevance import giveaways
 from stagewise.metrics import DEFAULT_METRIC, METRICS
 from stagewise.params import Features, Submit
 from stagewise.reading.columns import MOSTLY, Nature, Typist
@@ -108,8 +108,7 @@ def infer(request: Request) -> Draft:
 
 
 def _giveaways(data: Dataset) -> Iterator[str]:
-    alone = strengths(data, np.arange(len(data.y)))
-    if names := [feature.name for feature, strength in zip(data.features, alone) if strength >= GIVES_AWAY]:
+    if names := giveaways(data, np.arange(len(data.y))):
         yield (
             f"Check {listed(names, most=30)}: kept, but {'each' if names[1:] else 'it'} alone predicts "
             f"{data.target.name} almost perfectly. Remove what is not known beforehand."
