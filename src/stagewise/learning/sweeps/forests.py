@@ -33,13 +33,7 @@ class ForestSweep(StagedSweep):
 
     def grow(self, candidate: Values, data: Prepared, valid: Array, visit: Visit) -> None:
         forest = self.build(candidate)
-        if not (
-            not self.recipe.base
-            and (self.recipe.fixed | candidate).keys() <= {*TREE_PARAMS, "n_estimators", "bootstrap", "random_state"}
-            and type(forest.bootstrap) is bool
-            and is_count(forest.random_state, 0)
-            and Grower.takes(data.X, data.seen, valid)
-        ):
+        if not self._can_drive(self.recipe.fixed | candidate, forest, data, valid):
             self.watch(forest, data, (data.seen, valid), visit)
             return
         rows, everything = len(data.X), np.concatenate([data.seen, valid], dtype=np.float32)
@@ -54,6 +48,15 @@ class ForestSweep(StagedSweep):
             output = grower.grow(seed, drawn).predict(everything)
             total = total + (output if self.classes else output[:, 0])
             visit([partial(self._mean, part, None, count) for part in (total[:rows], total[rows:])])
+
+    def _can_drive(self, values: Values, forest: Any, data: Prepared, valid: Array) -> bool:
+        return (
+            not self.recipe.base
+            and values.keys() <= {*TREE_PARAMS, "n_estimators", "bootstrap", "random_state"}
+            and type(forest.bootstrap) is bool
+            and is_count(forest.random_state, 0)
+            and Grower.takes(data.X, data.seen, valid)
+        )
 
     def out_of_bag(self, estimator: Any, data: Prepared) -> tuple[Array, Prediction] | None:
         total = np.zeros((len(data.X), self.classes) if self.classes else len(data.X))
