@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -114,3 +115,21 @@ def test_a_tuned_threshold_reaches_the_submission_and_predict(here):
     assert threshold < 0.4
     assert here.csv("results/submission.csv")["y"].tolist() == predict(train)["y"].tolist() == expected
     assert list(pd.read_parquet("results/models/linear/out_of_fold.parquet"))[:3] == ["id", "fold", "prediction"]
+
+
+def test_a_geometric_mean_adds_up_independent_evidence():
+    random = np.random.default_rng(0)
+    evidence = random.normal(size=(3, 4000))
+    truth = (random.random(4000) < expit(evidence[0] + evidence[1])).astype(int)
+    told = [Prediction.from_proba(np.column_stack([expit(-each), expit(each)])) for each in evidence]
+    combiner = combiner_for(entry_of("weighted_average", 3).recipe, {"geometric": 1}, BINARY)
+    combiner.fit(told, truth)
+    np.testing.assert_allclose(combiner.predict(told).proba[:, 1], expit(evidence[0] + evidence[1]), atol=0.06)
+    assert combiner.shares == pytest.approx([0.5, 0.5, 0], abs=0.04)
+
+
+@pytest.mark.parametrize(("geometric", "options"), [(2, {}), ("half", {}), (0.5, {"weights": [1, 2]})])
+def test_an_impossible_geometric_share_is_named(geometric, options):
+    combiner = combiner_for(entry_of("weighted_average", 2, **options).recipe, {"geometric": geometric}, BINARY)
+    with pytest.raises(ValueError, match="`geometric`"):
+        combiner.fit([Prediction.from_proba(np.eye(2))] * 2, np.arange(2))

@@ -29,6 +29,7 @@ def test_roles_are_inferred_and_what_is_left_out_is_explained(here, stagewise):
         later=np.arange(240) % 7,
         comment=[f"said something about case {n}" for n in range(240)],
         ticket=[f"T{n:05}" for n in range(240)],
+        title=[f"{('Mr', 'Ms', 'Dr')[n % 3]} Number {n}" for n in range(240)],
         children=np.arange(240) % 4,
         flag=[True, False, None] * 80,
         day=pd.date_range("2020-01-01", periods=240),
@@ -50,6 +51,7 @@ def test_roles_are_inferred_and_what_is_left_out_is_explained(here, stagewise):
         "categorical": ["sex", "flag"],
         "dates": ["day"],
         "codes": ["cabin"],
+        "text": ["title"],
     }
     listed = Project(here / "p").run("git", "ls-files", "--cached", "--others", "--exclude-standard").split()
     assert "data/raw/train.csv.dvc" in listed and "data/raw/train.csv" not in listed
@@ -123,7 +125,7 @@ def test_a_portfolio_is_valid_and_bounded_at_any_size(here, effort, classes):
         for name, entry in entries.items():
             check_entry(name, entry.recipe, entry.space)
     kinds = {entry.recipe.kind: entry.recipe.rows for entry in entries.values()}
-    assert not kinds.keys() & {"rbf_svm", "knn", "gbdt"} and chosen.notes
+    assert not kinds.keys() & {"rbf_svm", "knn", "gbdt", "gaussian_process"} and chosen.notes
     assert all(rows for kind, rows in kinds.items() if kind not in ("lightgbm", "weighted_average"))
 
 

@@ -98,6 +98,10 @@ KINDS: dict[str, Kind] = {
         ),
         f"{SWEEPS}.neighbours.NeighbourSweep",
     ),
+    "gaussian_process": Kind(
+        *_both("stagewise.learning.gaussian.GaussianProcess", preprocess={"scale": "standard"}),
+        f"{SWEEPS}.gaussian.GaussianSweep",
+    ),
     "mlp": Kind(
         Form("sklearn.neural_network.MLPClassifier", {"alpha": [0.01, 0.1, 1.0]}),
         Form("sklearn.neural_network.MLPRegressor", {"alpha": [0.01, 0.1, 1.0]}, {}, _UNIT_TARGET),

@@ -1,5 +1,6 @@
 """The schema of params.yaml. `docs/params.md` is generated from it."""
 
+import operator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -55,11 +56,13 @@ class Features(Section):
     categorical: list[str] = _key([], "Categories and booleans, with any number of levels.")
     dates: list[str] = _key([], "Dates and times, which become calendar parts.")
     codes: list[str] = _key([], "Compound codes such as `B/0/P`, which are split into their parts.")
+    # Left out of stamps while empty, as released projects stored them.
+    text: list[str] = _key([], "Free text and names, which are split into words.", exclude_if=operator.not_)
     function: str | None = _key(None, "`module.function` under `src/` that adds row-wise columns.")
 
     def roles(self) -> list[tuple[str, str]]:
         """Return each listed column with its role."""
-        names = ("continuous", "discrete", "categorical", "dates", "codes")
+        names = ("continuous", "discrete", "categorical", "dates", "codes", "text")
         return [(column, role) for role in names for column in getattr(self, role)]
 
 

@@ -24,6 +24,7 @@ from stagewise.reading.features import read_features
 from stagewise.reading.files import open_table
 from stagewise.reading.matrix import count_unseen, to_matrix
 from stagewise.reading.sources import InMemory, Source
+from stagewise.reading.words import Bags
 from stagewise.saved import Saved, load
 from stagewise.schema import ID
 from stagewise.submission import Layout, write_header, write_rows
@@ -66,13 +67,13 @@ class Predictor:
                 prediction = self._predict(self.model, to_matrix(rows, self.schema.features), {})
             yield layout.table(rows[ID] if layout.id else None, prediction, self.schema.target)
 
-    def _predict(self, name: str, X: Array, known: dict[str, Prediction]) -> Prediction:
+    def _predict(self, name: str, rows: tuple[Array, Bags], known: dict[str, Prediction]) -> Prediction:
         if name not in known:
             about, model = self._saved[name].about, self._saved[name].model
             if isinstance(model, Combiner):
-                raw = model.predict([self._predict(member, X, known) for member in about.recipe.members])
+                raw = model.predict([self._predict(member, rows, known) for member in about.recipe.members])
             else:
-                raw = model.predict(X)
+                raw = model.predict(*rows)
             known[name] = about.finish.apply(raw)
         return known[name]
 

@@ -14,8 +14,9 @@ from stagewise.imports import import_object
 from stagewise.learning.calibration import Finish
 from stagewise.learning.combiners import Combiner, combiner_for
 from stagewise.learning.fitting import Fit, Learner
-from stagewise.learning.preprocess import TargetScale
+from stagewise.learning.preprocess import Preprocessor, TargetScale
 from stagewise.learning.sweeps.plain import sweep_for
+from stagewise.learning.wording import Wording
 from stagewise.recipes import Recipe
 from stagewise.schema import Schema
 from stagewise.seal import seal
@@ -23,7 +24,7 @@ from stagewise.seal import seal
 FORMAT = 1
 # Types that skops does not know, and that only hold data.
 TRUSTED = (
-    "stagewise.learning.pairs.Pairs",
+    *("stagewise.learning.pairs.Pairs", "stagewise.learning.gaussian.GaussianProcess"),
     *("sklearn.tree._tree.", "sklearn.ensemble._hist_gradient_boosting.", "sklearn._loss.", "sklearn.neighbors._"),
     *("sklearn.metrics._dist_metrics.", "sklearn.model_selection._split.", "sklearn.calibration._"),
     *("sklearn.neural_network._stochastic_optimizers.", "scipy.interpolate._bsplines.BSpline", "numpy.dtype"),
@@ -54,7 +55,15 @@ def save(path: Path, saved: Saved, *, identity: str) -> None:
     if isinstance(model := saved.model, Combiner):
         content = model.state
     else:
-        content = [[fit.preprocessor, model.sweep.pack(fit.estimator), asdict(fit.scale)] for fit in model.fits]
+        content = [
+            [
+                fit.preprocessor.transformer,
+                model.sweep.pack(fit.estimator),
+                asdict(fit.scale),
+                *map(asdict, fit.preprocessor.wordings),
+            ]
+            for fit in model.fits
+        ]
     about = json.dumps(to_jsonable_python(saved.about))
     skops.io.dump({"format": FORMAT, "about": about, "content": content}, path)
     seal(path, identity)
@@ -76,8 +85,8 @@ def load(path: Path, recipe: Recipe) -> Saved:
         return Saved(about, combiner)
     sweep = sweep_for(about.recipe, about.schema.target)
     fits = [
-        Fit(preprocessor, sweep.unpack(packed), TargetScale(**scale))
-        for preprocessor, packed, scale in stored["content"]
+        Fit(Preprocessor(transformer, [Wording(**each) for each in worded]), sweep.unpack(packed), TargetScale(**scale))
+        for transformer, packed, scale, *worded in stored["content"]
     ]
     return Saved(about, Learner(sweep, fits))
 

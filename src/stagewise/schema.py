@@ -10,7 +10,7 @@ from stagewise.metrics import METRICS, Scorer
 from stagewise.reading.columns import Columns
 from stagewise.reading.levels import LevelIndex
 
-Role = Literal["continuous", "discrete", "categorical"]
+Role = Literal["continuous", "discrete", "categorical", "text"]
 
 # Columns that sit beside the features and the target, which keep their own names.
 ID, ROW, KEY = "#id", "#row", "#split"
@@ -20,8 +20,12 @@ class Feature(BaseModel, frozen=True):
     name: str
     source: str  # the column it comes from
     role: Role
-    part: str | int | None = None  # a calendar part, or the number of a code's part
+    part: str | int | None = None  # a calendar part, a text's length, or the number of a code's part
     levels: list[str] = []
+
+    @property
+    def is_number(self) -> bool:
+        return self.role in ("continuous", "discrete")
 
     @cached_property
     def index(self) -> LevelIndex:

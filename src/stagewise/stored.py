@@ -18,6 +18,7 @@ from stagewise.learning.splits import Splits
 from stagewise.prediction import REJECTED, Array, Prediction
 from stagewise.reading.levels import LevelIndex
 from stagewise.reading.matrix import to_matrix
+from stagewise.reading.words import Bags
 from stagewise.schema import Schema, Target
 
 Value = TypeVar("Value")
@@ -64,7 +65,7 @@ def read_truth(path: Path, target: Target) -> Array:
     return LevelIndex(target.classes).codes(column).astype(np.intp) if target.classes else column.to_numpy()
 
 
-def read_matrix(path: Path, schema: Schema) -> Array:
+def read_matrix(path: Path, schema: Schema) -> tuple[Array, Bags]:
     categories = [feature.name for feature in schema.features if feature.role == "categorical"]
     matrix = to_matrix(read_parquet(path, [each.name for each in schema.features], levels=categories), schema.features)
     pa.default_memory_pool().release_unused()

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import softmax
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import logsumexp, softmax
 
 from stagewise.imports import import_object
 from stagewise.learning import estimators
@@ -19,6 +19,8 @@ from stagewise.schema import Target
 Members = Sequence[Prediction]
 
 FLOOR = 1e-6  # of a probability whose logarithm is taken
+DOUBT = 1e-3  # added to each probability in a geometric mean, since a forest says 0 too readily
+EVENNESS = 10  # the penalty on unequal exponents
 MOST_WEIGHING_ROWS = 100_000
 
 
@@ -61,13 +63,20 @@ class WeightedAverage(Average):
     """Adds, round by round, the member that most lowers the log loss or the squared error.
 
     With `resamples`, it does so on that many random halves of the rows and sums the weights, which steadies them.
+    With `geometric`, that share of each probability comes from a weighted geometric mean, in which one member can
+    rule a class out.
     """
 
-    options: ClassVar[Values] = {"rounds": 40, "resamples": 1, "calibrate": False}
+    options: ClassVar[Values] = {"rounds": 40, "resamples": 1, "calibrate": False, "geometric": 0}
 
     def fit(self, members: Members, truth: Array) -> None:
         if not all(is_count(self.values[key]) for key in ("rounds", "resamples")):
             raise ValueError("`rounds` and `resamples` must be whole numbers of at least 1")
+        share = self.values["geometric"]
+        if share and not (self.classes and isinstance(share, int | float) and 0 < share <= 1):
+            raise ValueError("`geometric` is for classification, and is a share from 0 to 1")
+        if share and self.recipe.weights:
+            raise ValueError("`geometric` learns its own weights, so it cannot go with `weights`")
         some = slice(None, None, -(-len(truth) // MOST_WEIGHING_ROWS))
         members, truth = [member[some] for member in members], truth[some]
         if self.recipe.weights is None:
@@ -78,6 +87,11 @@ class WeightedAverage(Average):
                 lambda power: -np.log(softmax(power * logs, axis=1)[rows, truth]).mean(), bounds=(0.5, 3)
             )
             self.state["power"] = float(best.x)
+        if share:
+            self.state["exponents"] = _fit_exponents(self._logs(members), truth)
+
+    def _logs(self, members: Members) -> Array:
+        return np.log(np.array(self._outputs(members)) + DOUBT)
 
     def _greedy(self, outputs: list[Array], truth: Array) -> Array:
         if self.classes:
@@ -97,9 +111,32 @@ class WeightedAverage(Average):
 
     def predict(self, members: Members) -> Prediction:
         mean = super().predict(members)
-        if "power" not in self.state:
-            return mean
-        return Prediction.from_proba(softmax(self.state["power"] * np.log(mean.probabilities() + FLOOR), axis=1))
+        if "power" in self.state:
+            mean = Prediction.from_proba(softmax(self.state["power"] * np.log(mean.probabilities() + FLOOR), axis=1))
+        if share := self.values["geometric"]:
+            pooled = softmax(np.tensordot(self.state["exponents"], self._logs(members), 1), axis=1)
+            mean = Prediction.from_proba((1 - share) * mean.probabilities() + share * pooled)
+        return mean
+
+    @property
+    def shares(self) -> list[float] | None:
+        share, exponents = self.values["geometric"], self.state.get("exponents", np.zeros(1))
+        if not exponents.any():
+            return super().shares
+        return ((1 - share) * np.array(super().shares) + share * exponents / exponents.sum()).tolist()
+
+
+def _fit_exponents(logs: Array, truth: Array) -> Array:
+    """Return the power of each member's probabilities that makes their product the most likely."""
+    right = logs[:, np.arange(len(truth)), truth].sum(axis=1)
+
+    def loss(exponents: Array) -> tuple[float, Array]:
+        pooled, unequal = np.tensordot(exponents, logs, 1), exponents - exponents.mean()
+        totals = logsumexp(pooled, axis=1, keepdims=True)
+        slope = np.tensordot(logs, np.exp(pooled - totals)) - right + EVENNESS * unequal
+        return totals.sum() - exponents @ right + EVENNESS / 2 * unequal @ unequal, slope
+
+    return minimize(loss, np.full(len(logs), 1 / len(logs)), jac=True, bounds=[(0, None)] * len(logs)).x
 
 
 class PluralityVote(Combiner):

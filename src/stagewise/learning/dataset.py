@@ -1,19 +1,21 @@
 """Every labelled row as numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from stagewise.prediction import Array
+from stagewise.reading.words import Bags
 from stagewise.schema import Feature, Target
 
 
 @dataclass(frozen=True)
 class Dataset:
-    X: Array  # a column per feature: categories as places among their levels, gaps as NaN
+    X: Array  # a column per feature: gaps as NaN, categories as places among their levels, texts in their bags
     y: Array  # class numbers, or values
     features: list[Feature]
     target: Target
+    bags: Bags = field(default_factory=dict)
 
     def sample(self, rows: Array, most: int | None, seed: int) -> Array:
         """Return at most about `most` of the rows, in order, with every class in proportion."""

@@ -8,19 +8,20 @@ import numpy as np
 
 from stagewise.learning.dataset import Dataset
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared, TargetScale, transform
+from stagewise.learning.preprocess import Prepared, Preprocessor, TargetScale
 from stagewise.learning.splits import Splits
 from stagewise.learning.sweeps.plain import Sweep
 from stagewise.learning.sweeps.staged import Reader, StagedSweep
 from stagewise.metrics import Scorer
 from stagewise.prediction import Array, Prediction, average, concatenate
+from stagewise.reading.words import Bags
 
 BATCH_ROWS = 65_536
 
 
 @dataclass(frozen=True)
 class Fit:
-    preprocessor: Any
+    preprocessor: Preprocessor
     estimator: Any
     scale: TargetScale
 
@@ -32,12 +33,12 @@ class Learner:
     sweep: Sweep
     fits: list[Fit]
 
-    def predict(self, X: Array) -> Prediction:
+    def predict(self, X: Array, bags: Bags) -> Prediction:
         batches = (X[start : start + BATCH_ROWS] for start in range(0, len(X), BATCH_ROWS))
-        return concatenate([average([self._predict(fit, batch) for fit in self.fits]) for batch in batches])
+        return concatenate([average([self._predict(fit, batch, bags) for fit in self.fits]) for batch in batches])
 
-    def _predict(self, fit: Fit, X: Array) -> Prediction:
-        return fit.scale.back(self.sweep.predict(fit.estimator, transform(fit.preprocessor, X)))
+    def _predict(self, fit: Fit, X: Array, bags: Bags) -> Prediction:
+        return fit.scale.back(self.sweep.predict(fit.estimator, fit.preprocessor.transform(X, bags)))
 
 
 def fit_final(sweep: Sweep, candidate: Values, data: Dataset, splits: Splits, final: str) -> Learner:
@@ -70,7 +71,7 @@ def fit_judged(sweep: Sweep, candidate: Values, data: Dataset, splits: Splits, s
     parts = {name: rows for name, rows in (("train", splits.train), ("holdout", splits.holdout)) if len(rows)}
     if not isinstance(sweep, StagedSweep) or not sweep.has_stages(sweep.recipe.fixed | candidate):
         sweep.fit(estimator, prepared)
-        return Judged(learner, {name: learner.predict(data.X[rows]) for name, rows in parts.items()})
+        return Judged(learner, {name: learner.predict(data.X[rows], data.bags) for name, rows in parts.items()})
 
     curves: dict[str, list[float]] = {name: [] for name in parts}
     truths = {name: data.y[rows] for name, rows in parts.items()}

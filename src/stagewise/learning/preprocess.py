@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.model_selection import KFold
@@ -23,8 +24,10 @@ from sklearn.preprocessing import (
 
 from stagewise.learning.dataset import Dataset
 from stagewise.learning.pairs import Pairs
+from stagewise.learning.wording import Wording, fit_wording
 from stagewise.params import Preprocess
 from stagewise.prediction import Array, Prediction
+from stagewise.reading.words import Bags
 from stagewise.recipes import Recipe
 from stagewise.schema import Feature, Target
 
@@ -139,6 +142,16 @@ class TargetScale:
         return Prediction(np.expm1(np.clip(values, 0, 300)) if self.log else values)
 
 
+@dataclass(frozen=True)
+class Preprocessor:
+    transformer: Any
+    wordings: list[Wording]  # one for each text feature
+
+    def transform(self, X: Array, bags: Bags) -> Array:
+        worded = (wording.columns(bag) for wording, bag in zip(self.wordings, _bags_of(X, bags), strict=True))
+        return _joined([self.transformer.transform(X), *worded])
+
+
 class Prepared:
     """Some rows made ready for an estimator, with the transformer that did it."""
 
@@ -154,23 +167,32 @@ class Prepared:
         self.y = self.scale.forward(self.truth)
         X = data.X[self.rows]
         encoded = list(repeating(X, data.features)) if recipe.preprocess.encode_numbers else []
-        self.preprocessor = make_preprocessor(
+        transformer = make_preprocessor(
             recipe.preprocess, data.features, data.target, rows=len(X), seed=recipe.seed, encoded=encoded
         )
-        self.X = np.ascontiguousarray(self.preprocessor.fit_transform(X, self.y), dtype=float)
-        places = self.preprocessor.output_indices_
+        worded = [
+            fit_wording(bag, self.y, classify=self.classes > 0, seed=recipe.seed) for bag in _bags_of(X, data.bags)
+        ]
+        self.preprocessor = Preprocessor(transformer, [wording for wording, _ in worded])
+        self.X = _joined([transformer.fit_transform(X, self.y), *(columns for _, columns in worded)])
+        places = transformer.output_indices_
+        self._crossed = bool(worded or places.keys() & {"many", "encoded"})
         native = recipe.preprocess.encode == "native" and "few" in places
         self.categorical = list(range(self.X.shape[1]))[places["few"]] if native else []
 
     def transform(self, X: Array) -> Array:
-        return transform(self.preprocessor, X)
+        """Return other rows of the same table, made ready."""
+        return self.preprocessor.transform(X, self._data.bags)
 
     @cached_property
     def seen(self) -> Array:
-        """The fitting rows as a prediction sees them. Target encoding is cross-fitted only for the fit."""
-        crossed = self.preprocessor.output_indices_.keys() & {"many", "encoded"}
-        return self.transform(self._data.X[self.rows]) if crossed else self.X
+        """The fitting rows as a prediction sees them. Encodings by the target are cross-fitted only for the fit."""
+        return self.transform(self._data.X[self.rows]) if self._crossed else self.X
 
 
-def transform(preprocessor: Any, X: Array) -> Array:
-    return np.ascontiguousarray(preprocessor.transform(X), dtype=float)
+def _bags_of(X: Array, bags: Bags) -> list[csr_array]:
+    return [bag[np.nan_to_num(X[:, place], nan=-1).astype(np.intp)] for place, bag in bags.items()]
+
+
+def _joined(parts: list[Array]) -> Array:
+    return np.ascontiguousarray(np.hstack(parts) if parts[1:] else parts[0], dtype=float)

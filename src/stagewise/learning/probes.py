@@ -44,7 +44,7 @@ def plan_probes(data: Dataset, splits: Splits, regions: list[str] | None) -> Pro
     numbers = {
         data.features[place].name: place
         for place in order
-        if data.features[place].role != "categorical" and len(np.unique(some[~np.isnan(some[:, place]), place])) > 1
+        if data.features[place].is_number and len(np.unique(some[~np.isnan(some[:, place]), place])) > 1
     }
     for name in regions or ():
         if name not in numbers:
@@ -57,7 +57,8 @@ def plan_probes(data: Dataset, splits: Splits, regions: list[str] | None) -> Pro
     tail = 0 if len(data.features) == 2 else 0.01
     spans = [np.nanquantile(some[:, place], [tail, 1 - tail]) for place in axes]
     spans = [span if span[0] < span[1] else np.nanquantile(some[:, place], [0, 1]) for place, span in zip(axes, spans)]
-    columns = list(dict.fromkeys(data.features[place].source for place in order))[:MOST_SHUFFLED_COLUMNS]
+    # The trees behind `order` read no words, so every text is shuffled.
+    columns = list(dict.fromkeys(data.features[place].source for place in (*data.bags, *order)))[:MOST_SHUFFLED_COLUMNS]
     budget = SHUFFLED_ROWS // len(columns)
     rows = data.sample(splits.holdout if len(splits.holdout) else splits.train, budget, seed=0)
     return Probes(
@@ -90,12 +91,10 @@ def probe_rows(probes: Probes, data: Dataset, splits: Splits) -> Array:
 
 
 def _typical_row(data: Dataset, splits: Splits) -> Array:
-    """Return the median of each number and the most frequent level of each category."""
+    """Return the median of each number and the most frequent value of each category or text."""
     typical = np.full(len(data.features), np.nan)
     some = data.X[data.sample(splits.train, 20_000, seed=0)]
     for place, feature in enumerate(data.features):
         if len(known := some[~np.isnan(some[:, place]), place]):
-            typical[place] = (
-                np.bincount(known.astype(int)).argmax() if feature.role == "categorical" else np.median(known)
-            )
+            typical[place] = np.median(known) if feature.is_number else np.bincount(known.astype(int)).argmax()
     return typical

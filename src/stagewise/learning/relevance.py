@@ -37,7 +37,7 @@ def strengths(data: Dataset, rows: Array) -> Array:
         column = np.nan_to_num(data.X[rows, place], nan=np.inf)
         _, cells = np.unique(column, return_inverse=True)
         guesses = [_others_in_cell(cells, wanted)]
-        if feature.role != "categorical":
+        if feature.is_number:
             ranks = np.sort(column).searchsorted(column)
             guesses.append(_others_in_cell(ranks * min(BINS, len(rows) // 5 + 1) // len(rows), wanted))
             ordered = np.argsort(column, kind="stable")

@@ -15,6 +15,7 @@ from stagewise.reading.levels import find_levels
 from stagewise.reading.numbers import Number
 from stagewise.reading.parts import CALENDAR, MOST_CODE_PARTS, calendar_part, code_part, digits_as_numbers
 from stagewise.reading.sources import Source
+from stagewise.reading.words import LENGTHS, split_words
 from stagewise.schema import ID, Feature, Schema
 
 FEW_LEVELS = 12
@@ -32,6 +33,8 @@ def decide_features(table: pa.Table, listed: Features) -> list[Feature]:
                 features += _calendar(name, table[name])
             case "codes":
                 features += _code_parts(name, table[name])
+            case "text":
+                features += _text_parts(name, table[name])
     if not features:
         raise StagewiseError("params.yaml: features: every listed column is constant. List one that varies.")
     return features
@@ -67,9 +70,25 @@ def _code_parts(name: str, column: pa.ChunkedArray) -> Iterator[Feature]:
             yield _category(title, name, part, number)
 
 
+def _text_parts(name: str, column: pa.ChunkedArray) -> Iterator[Feature]:
+    yield Feature(name=f"{name} (words)", source=name, role="text")
+    yield from (Feature(name=f"{name} ({part})", source=name, role="continuous", part=part) for part in LENGTHS)
+    if repeats(column):
+        yield _category(name, name, column)
+
+
+def repeats(column: pa.ChunkedArray) -> bool:
+    """Whether enough rows share a value for a category to learn from."""
+    return pc.count_distinct(column).as_py() <= min(limits.LEVELS, 0.9 * (len(column) - column.null_count))
+
+
 def feature_column(column: pa.ChunkedArray, feature: Feature) -> pa.ChunkedArray:
     # What the user's function made has not been through a column type yet.
     try:
+        if feature.role == "text":
+            return split_words(column)
+        if feature.part in LENGTHS:
+            return LENGTHS[str(feature.part)](column)
         if isinstance(feature.part, str):
             moments = column if pa.types.is_timestamp(column.type) else Date().parse(column, ())
             return calendar_part(moments, feature.part)

@@ -7,16 +7,20 @@ import pyarrow as pa
 
 from stagewise.errors import listed
 from stagewise.prediction import Array
+from stagewise.reading.words import Bags, to_bag
 from stagewise.schema import Feature
 
 
-def to_matrix(table: pa.Table, features: list[Feature]) -> Array:
-    """Return features as one matrix, with categories as the places of their levels and gaps as NaN."""
-    matrix = np.empty((len(table), len(features)), order="F")
+def to_matrix(table: pa.Table, features: list[Feature]) -> tuple[Array, Bags]:
+    """Return features as one matrix, with gaps as NaN. A category is a place among its levels, a text in its bag."""
+    matrix, bags = np.empty((len(table), len(features)), order="F"), {}
     for place, feature in enumerate(features):
         column = table[feature.name]
-        matrix[:, place] = feature.index.codes(column) if feature.role == "categorical" else column.to_numpy()
-    return matrix
+        if feature.role == "text":
+            matrix[:, place], bags[place] = to_bag(column)
+        else:
+            matrix[:, place] = column.to_numpy() if feature.is_number else feature.index.codes(column)
+    return matrix, bags
 
 
 def count_unseen(table: pa.Table, features: list[Feature]) -> Counter[str]:

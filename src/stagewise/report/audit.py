@@ -36,8 +36,9 @@ def audit_data(data: Dataset, splits: Splits, test: Array | None) -> Audit:
         ours, theirs = (X[:: max(1, len(X) // SAMPLE_ROWS)] for X in (data.X, test))
         # What two samples of one population can differ by, in any of the columns.
         noise = np.sqrt(np.log(2000 * len(names)) / 2 * (1 / len(ours) + 1 / len(theirs)))
-        distances = (_distance(ours[:, place], theirs[:, place], each) for place, each in enumerate(data.features))
-        drift = {name: distance for name, distance in zip(names, distances) if distance > max(DRIFT, noise)}
+        compared = ((place, each) for place, each in enumerate(data.features) if each.role != "text")
+        distances = ((each.name, _distance(ours[:, place], theirs[:, place], each)) for place, each in compared)
+        drift = {name: distance for name, distance in distances if distance > max(DRIFT, noise)}
     return Audit(
         gaps={name: float(np.isnan(column).mean()) for name, column in zip(names, data.X.T)},
         test_rows=None if test is None else len(test),
@@ -59,7 +60,7 @@ def _twins(columns: list[Array], sides: Array) -> float:
 def _distance(ours: Array, theirs: Array, feature: Feature) -> float:
     """Return the largest difference between the two files in the share of rows below a value, or in a level."""
     ours, theirs = (np.nan_to_num(side, nan=-np.inf) for side in (ours, theirs))
-    if feature.role != "categorical":
+    if feature.is_number:
         points = np.concatenate([ours, theirs])
         below = [np.sort(side).searchsorted(points, "right") / len(side) for side in (ours, theirs)]
         return float(np.abs(below[0] - below[1]).max())

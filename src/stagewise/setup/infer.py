@@ -143,7 +143,8 @@ def _sample(table: pa.Table, y: np.ndarray, target: Target, listed_features: Fea
     some = table.take(rows)
     features = decide_features(some, listed_features)
     columns = pa.table({feature.name: feature_column(some[feature.source], feature) for feature in features})
-    return Dataset(to_matrix(columns, features), y[rows], features, target)
+    X, bags = to_matrix(columns, features)
+    return Dataset(X, y[rows], features, target, bags)
 
 
 def _submit(sample: Source, id: str | None, target: Target, metric: str | None) -> Submit:

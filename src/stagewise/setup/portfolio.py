@@ -16,8 +16,8 @@ MANY_CLASSES = 8
 ID_VALUES = 100  # whole numbers that repeat may be ids, past the range of ages and percentages
 # The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
 MOST_ROWS = {
-    "standard": {"linear": 50_000, "extra_trees": 20_000, "svm": 2_000},
-    "thorough": {"linear": 200_000, "extra_trees": 50_000, "svm": 5_000},
+    "standard": {"linear": 50_000, "extra_trees": 20_000, "gaussian": 20_000},
+    "thorough": {"linear": 200_000, "extra_trees": 50_000, "gaussian": 50_000, "svm": 5_000},
     "quick": {"linear": 20_000},
 }
 FOR_TREES = {"impute": "none", "scale": "none", "flag_gaps": False}
@@ -52,15 +52,15 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
     models = _boosters(shape, effort) | _others(shape, effort)
     notes = []
     for name, most in MOST_ROWS[effort].items():
-        if name == "svm" and shape.rows > 20 * most:
+        if name in ("gaussian", "svm") and shape.rows > LARGE_ROWS:
             del models[name]
-            notes.append("No kernel SVM, k-nearest neighbours or exact GBDT: their cost explodes with this many rows.")
+            notes.append(f"No {name} model: its cost explodes with this many rows.")
         elif shape.rows > most:
             models[name]["rows"] = most
             notes.append(f"{name} is fitted on a sample of {most:,} rows, to keep it quick.")
     models["blend"] = {"kind": "weighted_average", "fixed": {"rounds": 20}, "grid": {"resamples": [10, 1]}}
-    if draft.metric == "log_loss":
-        models["blend"]["fixed"]["calibrate"] = True
+    if shape.classes:
+        models["blend"]["fixed"] |= {"calibrate": True, "geometric": 0.5}
 
     # Four folds fill two or four cores evenly, where a fifth leaves some idle.
     folds = 5 if shape.rows < SMALL_ROWS or (effort == "thorough" and shape.rows <= LARGE_ROWS) else 4
@@ -125,11 +125,13 @@ def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
 
 
 def _others(shape: Shape, effort: str) -> dict[str, Entry]:
-    linear = (
+    linear: Entry = (
         {"kind": "logistic", "fixed": {"tol": 0.001}, "grid": {"C": [0.03, 0.3, 3.0]}}
         if shape.classes
         else {"kind": "ridge", "grid": {"alpha": [0.3, 3.0, 30.0]}}
     )
+    if shape.classes > 2:  # the later iterations are slow, and do not move its score
+        linear["fixed"]["max_iter"] = 100
     # Ranks are bounded, so that an outlier in a new row cannot carry its prediction away.
     models = {"linear": linear | {"preprocess": {"scale": "quantile", "splines": 5}}}
     if effort == "quick":
@@ -143,5 +145,8 @@ def _others(shape: Shape, effort: str) -> dict[str, Entry]:
         "fixed": {"n_estimators": 300 if thorough else 200 if shape.rows < SMALL_ROWS else 100, "max_features": 0.3},
         "grid": {"min_samples_leaf": [leaf, 3 * leaf] if thorough else [leaf]},
     }
-    models["svm"] = {"kind": "rbf_svm", "grid": {"C": [0.5, 2.0, 8.0] if thorough else [1.0, 4.0], "gamma": ["auto"]}}
+    models["gaussian"] = {"kind": "gaussian_process", "preprocess": {"max_levels": 20}}
+    if thorough:
+        models["gaussian"] |= {"fixed": {"cell_rows": 2500}, "grid": {"shrinkage": [10, 100]}}
+        models["svm"] = {"kind": "rbf_svm", "grid": {"C": [0.5, 2.0, 8.0], "gamma": ["auto"]}}
     return models

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagewise import limits
 from stagewise.reading.cells import as_text
+from stagewise.reading.features import repeats
 from stagewise.reading.levels import level_key
 from stagewise.reading.parts import CODE_SEPARATOR, MOST_CODE_PARTS
+from stagewise.reading.words import count_characters, count_words, split_words, to_bag
 
 MOST_COUNTS = 20  # a whole-number column with more values is continuous
 FEW_LEVELS = 50
@@ -50,19 +51,26 @@ def role_of(name: str, column: pa.ChunkedArray, target: pa.ChunkedArray) -> str 
 
 
 def _role_of_text(known: pa.ChunkedArray, count: int, unique: bool) -> str | LeftOut:
-    texts = known[:20_000].unique().to_pylist()
-    words = np.mean([len(text.split()) for text in texts])
-    length = np.mean([len(text) for text in texts])
+    values = pa.chunked_array([known[:20_000].unique()])
+    words, length = (pc.mean(measure(values)).as_py() for measure in (count_words, count_characters))
     varied = count > 0.5 * len(known) and count > MOST_COUNTS
     if (varied and words >= 1.8) or (words >= 5 and length > 25 and count > 0.1 * len(known)):
-        return LeftOut("it is free text")
+        return "text" if _share_words(values) else LeftOut("it is free text with too few words that recur")
     if unique and count > MOST_COUNTS:
         return LeftOut("it is an id", is_id=True)
-    if count > FEW_LEVELS and _is_code(texts):
+    if count > FEW_LEVELS and _is_code(values.to_pylist()):
         return "codes"
-    if count > limits.LEVELS or (count > 0.9 * len(known) and count > MOST_COUNTS):
+    if count > MOST_COUNTS and not repeats(known):
         return LeftOut("nearly every value is different, like an id")
-    return "categorical"
+    return "text" if count > FEW_LEVELS and _share_words(values) else "categorical"
+
+
+def _share_words(values: pa.ChunkedArray) -> bool:
+    """Whether many of these different values have a word that several others have, and not nearly all."""
+    bag = to_bag(split_words(values))[1]
+    words, counts = np.unique(bag.indices, return_counts=True)
+    telling = words[(counts >= 5) & (counts < 0.9 * len(values))]
+    return bool(np.count_nonzero(bag[:, telling].sum(axis=1)) >= 0.2 * len(values))
 
 
 def _is_code(texts: list[str]) -> bool:

@@ -21,7 +21,7 @@ def evaluate(job: Job, *, recipe: Recipe, metric: str) -> None:
     sweep = sweep_for(recipe, inputs.target)
     judged = fit_judged(sweep, chosen.values, inputs.data, inputs.splits, inputs.target.scorer(metric))
     probes = np.column_stack([column.to_numpy() for column in read_parquet(job.inputs["probes"]).columns])
-    predictions = judged.predictions | {"probes": judged.learner.predict(probes)}
+    predictions = judged.predictions | {"probes": judged.learner.predict(probes, inputs.data.bags)}
     extra = {}
     if judged.out_of_bag:
         rows, prediction = judged.out_of_bag

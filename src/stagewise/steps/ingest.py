@@ -15,6 +15,7 @@ NATURES: dict[str, Nature] = {
     "discrete": "number",
     "categorical": "text",
     "codes": "text",
+    "text": "text",
     "dates": "date",
 }
 

@@ -23,7 +23,8 @@ class Inputs:
 
     @cached_property
     def data(self) -> Dataset:
-        return Dataset(read_matrix(self.paths["train"], self.schema), self.y, self.schema.features, self.target)
+        X, bags = read_matrix(self.paths["train"], self.schema)
+        return Dataset(X, self.y, self.schema.features, self.target, bags)
 
     @cached_property
     def splits(self) -> Splits:

@@ -16,7 +16,7 @@ def refit(job: Job, *, recipe: Recipe, final: str) -> None:
     inputs, chosen = Inputs(job), read_json(job.inputs["chosen"], Chosen)
     learner = fit_final(sweep_for(recipe, inputs.target), chosen.values, inputs.data, inputs.splits, final)
     about = About(inputs.schema, recipe, chosen.values, chosen.finish)
-    write_model(job, inputs, Saved(about, learner), learner.predict(inputs.data.X))
+    write_model(job, inputs, Saved(about, learner), learner.predict(inputs.data.X, inputs.data.bags))
 
 
 def write_model(job: Job, inputs: Inputs, saved: Saved, own_rows: Prediction) -> None:

@@ -22,7 +22,7 @@ def submit(job: Job, *, recipe: Recipe, probabilities: bool, header: list[str] |
     learner, features = saved.model, saved.about.schema.features
     assert isinstance(learner, Learner)
     write_submission(
-        job, saved.about, lambda _, rows: learner.predict(to_matrix(rows, features)), probabilities, header
+        job, saved.about, lambda _, rows: learner.predict(*to_matrix(rows, features)), probabilities, header
     )
 
 
