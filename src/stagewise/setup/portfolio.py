@@ -125,13 +125,11 @@ def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
 
 
 def _others(shape: Shape, effort: str) -> dict[str, Entry]:
-    linear: Entry = (
-        {"kind": "logistic", "fixed": {"tol": 0.001}, "grid": {"C": [0.03, 0.3, 3.0]}}
+    linear = (
+        {"kind": "logistic", "fixed": {"tol": 0.001 if shape.classes == 2 else 0.004}, "grid": {"C": [0.03, 0.3, 3.0]}}
         if shape.classes
         else {"kind": "ridge", "grid": {"alpha": [0.3, 3.0, 30.0]}}
     )
-    if shape.classes > 2:  # the later iterations are slow, and do not move its score
-        linear["fixed"]["max_iter"] = 100
     # Ranks are bounded, so that an outlier in a new row cannot carry its prediction away.
     models = {"linear": linear | {"preprocess": {"scale": "quantile", "splines": 5}}}
     if effort == "quick":
