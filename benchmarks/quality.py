@@ -75,8 +75,8 @@ def against_each_other(suite: dict[str, Any], cuts: int, tables: Tables, efforts
     for name, case in other_cuts(suite, cuts, tables, folder):
         results.append({effort: loss_and_seconds(suite, case, effort, folder / effort / name) for effort in efforts})
         print(name, *(f"{key} {loss:.5g} in {took:.1f} s;" for key, (loss, took) in results[-1].items()), flush=True)
-    for effort in efforts:
-        ratios = [each[effort][0] / each[efforts[0]][0] for each in results]
+    for effort in efforts:  # a loss of zero has no ratio
+        ratios = [each[effort][0] / each[efforts[0]][0] for each in results if all(loss for loss, _ in each.values())]
         print(
             f"{effort}: {geometric_mean(ratios):.3f} of {efforts[0]}'s loss, lower on {sum(r < 1 for r in ratios)} "
             f"of {len(ratios)} cuts, {geometric_mean(each[effort][1] for each in results):.1f} s"

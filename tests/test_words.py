@@ -25,10 +25,10 @@ def column(*texts):
     return pa.chunked_array([texts], pa.string())
 
 
-def reviews(rows, seed, classes=("a", "b"), telling=True):
+def reviews(rows, seed, classes=("a", "b"), telling=0.9):
     """Return a table whose class shows only in two of a text's words, each too rare to be among the common ones."""
     frame, draw = table(rows, classes, seed, noise=1000), random.Random(seed)
-    labels = frame["y"] if telling else draw.choices(classes, k=rows)
+    labels = [label if draw.random() < telling else draw.choice(classes) for label in frame["y"]]
     filler = ["".join(draw.choices("xyz", k=4)) for _ in range(8 * rows)]
     cues = [" ".join(label + "".join(draw.choices("klmnopq", k=2)) for _ in range(2)) for label in labels]
     return frame.assign(review=[f"{cue}, {' '.join(filler[row::rows])}" for row, cue in enumerate(cues)])
@@ -83,6 +83,7 @@ def test_the_ridge_is_the_library_s():
         (reviews(200, 0)["review"], "text"),
         ([f"{'好坏贵'[n % 3]}的{chr(0x4E00 + n)}" for n in range(200)], "text"),
         ([f"{'ABC'[n % 3]}{n // 2}" for n in range(200)] * 2, "text"),
+        ([f"{'ABC'[n % 3]}{n // 2}" for n in range(200)] * 30, "categorical"),
         ([f"user_{n}" for n in range(100)] * 2, "categorical"),
         (["north east", "north west"] * 100, "categorical"),
         ([f"case number {n}" for n in range(200)], LeftOut("it is free text with too few words that recur")),
@@ -103,7 +104,7 @@ def test_words_reach_the_submission_the_report_and_predict(here, stagewise, clas
     assert experiment.load().params.features.text == ["review"] and "Check" not in said
     here.run_steps()
 
-    assert (here.csv("results/submission.csv")["y"] == test["y"]).mean() > 0.9
+    assert (here.csv("results/submission.csv")["y"] == test["y"]).mean() > 0.85
     stagewise("predict", "test.csv", "-o", "out.csv")
     assert (here / "out.csv").read_bytes() == (here / "results/submission.csv").read_bytes()
     together = predict(test, model="blend", probabilities=True)
@@ -113,9 +114,15 @@ def test_words_reach_the_submission_the_report_and_predict(here, stagewise, clas
     assert not audit["giveaways"] and not audit["drift"] and audit["gaps"]["review (words)"] == 0.02
 
 
+@pytest.mark.parametrize("classes", ["ab", "abc"])
+def test_a_text_that_gives_the_answer_away_is_pointed_out(here, stagewise, classes):
+    reviews(1200, 0, tuple(classes), telling=1).to_csv("train.csv", index=False)
+    assert "Check review (words): kept" in stagewise("init", ".", "--train", "train.csv", "--target", "y")
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_words_that_say_nothing_do_not_leak_the_target(here, seed):
-    train = reviews(400, seed, telling=False)
+    train = reviews(400, seed, telling=0)
     train["review"] += [f" {row // 2} {row // 3 + 1000}" for row in range(400)]  # all but names for the rows
     here.prepare(train, features={"text": ["review"]}, models=LINEAR, search={"metric": "log_loss"})
     here.run_steps("evaluate_linear")

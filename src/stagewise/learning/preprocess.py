@@ -27,7 +27,7 @@ from stagewise.learning.pairs import Pairs
 from stagewise.learning.wording import Wording, fit_wording
 from stagewise.params import Preprocess
 from stagewise.prediction import Array, Prediction
-from stagewise.reading.words import Bags
+from stagewise.reading.words import Bags, rows_of
 from stagewise.recipes import Recipe
 from stagewise.schema import Feature, Target
 
@@ -191,7 +191,7 @@ class Prepared:
 
 
 def _bags_of(X: Array, bags: Bags) -> list[csr_array]:
-    return [bag[np.nan_to_num(X[:, place], nan=-1).astype(np.intp)] for place, bag in bags.items()]
+    return [rows_of(bag, X[:, place]) for place, bag in bags.items()]
 
 
 def _joined(parts: list[Array]) -> Array:

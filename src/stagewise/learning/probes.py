@@ -8,6 +8,7 @@ from stagewise.learning.dataset import Dataset
 from stagewise.learning.relevance import importances
 from stagewise.learning.splits import Splits
 from stagewise.prediction import Array
+from stagewise.reading.words import LENGTHS
 
 SLICE_SIDE = 60
 MOST_SHUFFLED_COLUMNS = 20
@@ -43,7 +44,7 @@ def plan_probes(data: Dataset, splits: Splits, regions: list[str] | None) -> Pro
     some = data.X[data.sample(splits.train, 20_000, seed=0)]
     numbers = {
         data.features[place].name: place
-        for place in order
+        for place in sorted(order, key=lambda place: data.features[place].part in LENGTHS)
         if data.features[place].is_number and len(np.unique(some[~np.isnan(some[:, place]), place])) > 1
     }
     for name in regions or ():

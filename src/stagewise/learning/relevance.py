@@ -4,7 +4,9 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from stagewise.learning.dataset import Dataset
+from stagewise.learning.wording import fit_wording
 from stagewise.prediction import Array
+from stagewise.reading.words import rows_of
 
 SAMPLE_ROWS = 5_000
 GIVES_AWAY = 0.97
@@ -35,9 +37,14 @@ def strengths(data: Dataset, rows: Array) -> Array:
     explained = []
     for place, feature in enumerate(data.features):
         column = np.nan_to_num(data.X[rows, place], nan=np.inf)
+        if place in data.bags:
+            bag = rows_of(data.bags[place], data.X[rows, place])
+            wording, columns = fit_wording(bag, y, classify=bool(data.target.classes), seed=0)
+            scores = columns[:, : len(wording.intercepts)]
+            column = scores.argmax(axis=1) if scores.shape[1] > 1 else scores[:, 0]
         _, cells = np.unique(column, return_inverse=True)
         guesses = [_others_in_cell(cells, wanted)]
-        if feature.is_number:
+        if feature.role != "categorical":
             ranks = np.sort(column).searchsorted(column)
             guesses.append(_others_in_cell(ranks * min(BINS, len(rows) // 5 + 1) // len(rows), wanted))
             ordered = np.argsort(column, kind="stable")

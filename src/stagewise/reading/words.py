@@ -51,3 +51,7 @@ def to_bag(split: pa.ChunkedArray) -> tuple[Array, csr_array]:
     bag = csr_array((np.ones(len(terms), bool), terms, 2 * np.r_[starts, starts[-1]]), (len(lists) + 1, HASHES))
     bag.sum_duplicates()
     return texts.indices.to_numpy(zero_copy_only=False), bag
+
+
+def rows_of(bag: csr_array, places: Array) -> csr_array:
+    return bag[np.nan_to_num(places, nan=-1).astype(np.intp)]

@@ -14,6 +14,7 @@ HOLDOUT = 0.15
 SMALL_ROWS, LARGE_ROWS = 5_000, 200_000
 MANY_CLASSES = 8
 ID_VALUES = 100  # whole numbers that repeat may be ids, past the range of ages and percentages
+MOST_ENCODED = 40  # columns made of such numbers, which are encoded once per class
 # The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
 MOST_ROWS = {
     "standard": {"linear": 50_000, "extra_trees": 20_000, "gaussian": 20_000},
@@ -42,7 +43,9 @@ class Shape:
     @classmethod
     def of(cls, draft: Draft) -> "Shape":
         y, classes = draft.sample.y, len(draft.target.classes)
-        ids = any(count > ID_VALUES for count in repeating(draft.sample.X, draft.sample.features).values())
+        counts = repeating(draft.sample.X, draft.sample.features).values()
+        encoded = len(counts) * (classes if classes > 2 else 1)
+        ids = any(count > ID_VALUES for count in counts) and encoded <= MOST_ENCODED
         skewed = not classes and ((y - y.mean()) ** 3).mean() > 0.5 * y.std() ** 3
         return cls(draft.rows, classes, ids, bool(skewed and y.min() > 0 and draft.metric != "rmsle"))
 
@@ -111,7 +114,7 @@ def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
     }
     if shape.rows <= LARGE_ROWS and (effort == "thorough" or (effort == "standard" and shape.classes < MANY_CLASSES)):
         models["boost_shallow"] = booster({"encode": "target"}, 1.5, num_leaves=6 if roomy else 4, colsample_bytree=0.5)
-        if shape.numeric_ids and shape.classes < MANY_CLASSES:  # a column is encoded once per class
+        if shape.numeric_ids:
             encoding = FOR_TREES | {"encode": "target", "encode_numbers": True}
             models["boost_ids"] = models["boost_shallow"] | {"preprocess": encoding}
     if shape.amounts and effort != "quick":

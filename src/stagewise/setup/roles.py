@@ -16,6 +16,7 @@ from stagewise.reading.words import count_characters, count_words, split_words, 
 
 MOST_COUNTS = 20  # a whole-number column with more values is continuous
 FEW_LEVELS = 50
+ROWS_TO_LEARN_A_LEVEL = 20  # with more, its words add nothing
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|index|key|no|nr|number|instance|row)$|^id[\W_]|^column \d+$|^unnamed)|[a-z]I[dD]$"
 )
@@ -62,7 +63,8 @@ def _role_of_text(known: pa.ChunkedArray, count: int, unique: bool) -> str | Lef
         return "codes"
     if count > MOST_COUNTS and not repeats(known):
         return LeftOut("nearly every value is different, like an id")
-    return "text" if count > FEW_LEVELS and _share_words(values) else "categorical"
+    rare = count > max(FEW_LEVELS, len(known) / ROWS_TO_LEARN_A_LEVEL)
+    return "text" if rare and _share_words(values) else "categorical"
 
 
 def _share_words(values: pa.ChunkedArray) -> bool:
