@@ -61,3 +61,8 @@ def average(parts: Sequence[Prediction]) -> Prediction:
     if mean.proba is not None:
         return Prediction.from_proba(mean.proba)
     return mean if mean.margin is None else Prediction.from_margin(mean.margin)
+
+
+def thinned(rows: int, most: int) -> slice:
+    """Return a slice of at most `most` evenly spaced rows."""
+    return slice(None, None, -(-rows // most))

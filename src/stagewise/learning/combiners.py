@@ -12,7 +12,7 @@ from stagewise.learning import estimators
 from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import TargetScale
 from stagewise.learning.sweeps.plain import is_count
-from stagewise.prediction import REJECTED, Array, Prediction
+from stagewise.prediction import REJECTED, Array, Prediction, thinned
 from stagewise.recipes import Recipe
 from stagewise.schema import Target
 
@@ -77,7 +77,7 @@ class WeightedAverage(Average):
             raise ValueError("`geometric` is for classification, and is a share from 0 to 1")
         if share and self.recipe.weights:
             raise ValueError("`geometric` learns its own weights, so it cannot go with `weights`")
-        some = slice(None, None, -(-len(truth) // MOST_WEIGHING_ROWS))
+        some = thinned(len(truth), MOST_WEIGHING_ROWS)
         members, truth = [member[some] for member in members], truth[some]
         if self.recipe.weights is None:
             self.state["weights"] = self._greedy(self._outputs(members), truth)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from stagewise.prediction import Array
+from stagewise.prediction import Array, thinned
 
 RANKING_ROWS = 3_000
 
@@ -19,7 +19,7 @@ class Pairs(TransformerMixin, BaseEstimator):
         self.count, self.classify, self.seed = count, classify, seed
 
     def fit(self, X: Array, y: Array) -> "Pairs":
-        some = slice(None, None, -(-len(y) // RANKING_ROWS))
+        some = thinned(len(y), RANKING_ROWS)
         kind: Any = ExtraTreesClassifier if self.classify else ExtraTreesRegressor
         forest = kind(30, min_samples_leaf=5, max_features=0.5, random_state=self.seed).fit(X[some], y[some])
         self.columns_ = np.argsort(-forest.feature_importances_, kind="stable")[: self.count]

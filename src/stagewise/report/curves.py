@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from stagewise.prediction import REJECTED, Array, Prediction
+from stagewise.prediction import REJECTED, Array, Prediction, thinned
 from stagewise.report.results import ModelResult, Results
 from stagewise.schema import Target
 
@@ -26,7 +26,7 @@ class Chances:
     @classmethod
     def of(cls, truth: Array, prediction: Prediction, label: int | None) -> "Chances":
         """Take one class against the rest, or with no label every class against the rest, pooled."""
-        some = slice(None, None, -(-len(truth) // CURVE_ROWS))
+        some = thinned(len(truth), CURVE_ROWS)
         truth, proba = truth[some], prediction.probabilities()[some]
         if label is None:
             return cls((truth[:, None] == np.arange(proba.shape[1])).ravel(), proba.ravel())

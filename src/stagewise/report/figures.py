@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from stagewise.learning.probes import SLICE_SIDE
 from stagewise.plotting import COLOURS, GREY, legend, new_figure, shortened
-from stagewise.prediction import Array, Prediction
+from stagewise.prediction import Array, Prediction, thinned
 from stagewise.report.curves import Line
 from stagewise.report.results import ModelResult, Results
 
@@ -106,7 +106,7 @@ def parameter_effects(results: Results, model: ModelResult) -> Figure:
 
 
 def residual_figures(truth: Array, prediction: Prediction, name: str) -> tuple[Figure, Figure]:
-    some = slice(None, None, -(-len(truth) // MOST_DOTS))
+    some = thinned(len(truth), MOST_DOTS)
     actual, predicted = truth[some], prediction.value[some]
     fit, axes = new_figure(f"actual {name}", "predicted", top=0.1)
     axes.plot(*[[actual.min(), actual.max()]] * 2, ":", color=GREY, linewidth=1)

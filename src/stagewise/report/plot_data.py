@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from stagewise.prediction import thinned
 from stagewise.report.curves import Chances
 from stagewise.report.results import ModelResult, Results
 from stagewise.submission import REJECTED_LABEL
@@ -16,7 +17,7 @@ Table = tuple[Sequence[str], Iterable[Sequence[object]]]
 def plot_tables(results: Results, model: ModelResult) -> dict[str, Table]:
     target = results.schema.target
     truth, prediction = list(results.parts(model).values())[-1]
-    some = slice(None, None, -(-len(truth) // MOST_ROWS))
+    some = thinned(len(truth), MOST_ROWS)
     actual, predicted = truth[some], prediction.value[some]
     tables: dict[str, Table] = {}
     if model.staged is not None:

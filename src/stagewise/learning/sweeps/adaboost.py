@@ -15,7 +15,7 @@ from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import Prepared
 from stagewise.learning.sweeps.plain import Score, Trial, is_count
 from stagewise.learning.sweeps.staged import Reader, StagedSweep, Visit
-from stagewise.learning.sweeps.trees import SEED_BOUND, Grower, effective_tree
+from stagewise.learning.sweeps.trees import SEED_BOUND, Grower, effective_tree, least_split
 from stagewise.prediction import Array, Prediction
 
 EPSILON = np.finfo(float).eps
@@ -51,7 +51,7 @@ class Chain:
     def raise_split(self, tree: Any) -> None:
         """Keep the first trees that this one's setting would grow too: they tried to split no smaller node."""
         counts = is_count(tree.min_samples_split) and is_count(tree.min_samples_leaf) and not tree.ccp_alpha
-        split = max(tree.min_samples_split, 2 * tree.min_samples_leaf) if counts else 0
+        split = least_split(tree.min_samples_split, tree.min_samples_leaf) if counts else 0
 
         def differs(nodes: Any) -> bool:
             sizes, deepest = nodes.n_node_samples, tree.max_depth or np.inf

@@ -15,12 +15,17 @@ from stagewise.prediction import Array
 SEED_BOUND = np.iinfo(np.int32).max
 
 
+def least_split(split: int, leaf: int) -> int:
+    """Return the size of the smallest node that a tree tries to split."""
+    return max(split, 2 * leaf)
+
+
 def effective_tree(values: Values, width: int | None, prefix: str = "") -> Values:
     """Return the values as the tree resolves them. Any value that it would refuse is left alone."""
     split, leaf, features = (f"{prefix}{name}" for name in ("min_samples_split", "min_samples_leaf", "max_features"))
     resolved = dict(values)
     if is_count(values.get(split, 2), 2) and is_count(values.get(leaf, 1)):
-        resolved[split] = max(values.get(split, 2), 2 * values.get(leaf, 1))
+        resolved[split] = least_split(values.get(split, 2), values.get(leaf, 1))
     if width is not None and features in values:
         match values[features]:
             case None:
