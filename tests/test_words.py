@@ -40,6 +40,7 @@ def reviews(rows, seed, classes=("a", "b"), telling=0.9):
         ("Braund, Mr. Owen", "braund , mr . owen"),
         ("C85\tB/0", "c 85 b / 0"),
         ("CAFE\N{COMBINING ACUTE ACCENT}\N{NO-BREAK SPACE}caf\N{LATIN SMALL LETTER E WITH ACUTE}\r\n", "café café"),
+        ("“it’s” a–b", '" it \' s " a - b'),
         ("ok很好吃!", "ok 很 好 吃 !"),
         ("हिन्दी भाषा", "हिन्दी भाषा"),
     ],

@@ -16,12 +16,13 @@ Bags = dict[int, csr_array]  # by the place of a text feature: a row of hashed w
 HASHES = 2**22  # saved models know a word, or a pair of words, by its hash
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # scripts in which each character counts as a word
+_LOOK_ALIKES = {r"\r\n": "\n", r"[\x{2018}\x{2019}]": "'", r"[\x{201C}\x{201D}]": '"', r"[\x{2010}-\x{2015}]": "-"}
 _WORD = rf"(?:[^\PL{_UNSPACED}]|\pM)+|\pN+|[^\s\pZ]"
 
 
 def split_words(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """Return the texts in lower case, with a space after each run of letters, each run of digits and each mark."""
-    start = pc.utf8_slice_codeunits(pc.utf8_normalize(as_text(texts), "NFKC"), 0, limits.TEXT_CHARACTERS)
+    start = pc.utf8_slice_codeunits(_one_spelling(texts), 0, limits.TEXT_CHARACTERS)
     return pc.replace_substring_regex(pc.utf8_lower(start), rf"[\s\pZ]*({_WORD})[\s\pZ]*", r"\1 ")
 
 
@@ -31,8 +32,14 @@ def count_words(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def count_characters(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    one_spelling = pc.replace_substring(pc.utf8_normalize(as_text(texts), "NFKC"), "\r\n", "\n")
-    return pc.utf8_length(one_spelling).cast(pa.float64())
+    return pc.utf8_length(_one_spelling(texts)).cast(pa.float64())
+
+
+def _one_spelling(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    texts = pc.utf8_normalize(as_text(texts), "NFKC")
+    for pattern, plain in _LOOK_ALIKES.items():
+        texts = pc.replace_substring_regex(texts, pattern, plain)
+    return texts
 
 
 LENGTHS = {"word count": count_words, "length": count_characters}
