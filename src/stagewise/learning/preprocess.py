@@ -27,7 +27,7 @@ from stagewise.learning.pairs import Pairs
 from stagewise.learning.wording import Wording, fit_wording
 from stagewise.params import Preprocess
 from stagewise.prediction import Array, Prediction
-from stagewise.reading.words import Bags, rows_of
+from stagewise.reading.words import LENGTHS, Bags, rows_of
 from stagewise.recipes import Recipe
 from stagewise.schema import Feature, Target
 
@@ -40,7 +40,7 @@ def repeating(X: Array, features: list[Feature]) -> dict[int, int]:
     counts = {}
     for place, feature in enumerate(features):
         known = X[~np.isnan(X[:, place]), place]
-        whole = feature.role == "continuous" and (known == known.round()).all()
+        whole = feature.role == "continuous" and feature.part not in LENGTHS and (known == known.round()).all()
         if whole and (count := len(np.unique(known))) < 0.8 * len(known):
             counts[place] = count
     return counts

@@ -154,8 +154,8 @@ class Delimited(Source):
         for line, row in self._data():
             if len(row) != width:
                 return (
-                    f"{self.name}, line {line}: the header has {width} values and this line {len(row)}. Remove "
-                    f"the line if it is a note, or put quotes around any value that holds {self.separator!r}."
+                    f"{self.name}, line {line}: the header has {width} values and this line {len(row)}. Remove the "
+                    f"line if it is a note, or put quotes around any value with {self.separator!r} or a line break."
                 )
         if not line:
             return f"{self.name} has a header and no rows. Add rows of data."
