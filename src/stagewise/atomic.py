@@ -1,6 +1,6 @@
 """Writing a file so that it is never seen half-written, and never through a link."""
 
-import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +9,8 @@ PARTIAL = ".partial-"
 
 
 def partial_path(path: Path) -> Path:
-    return path.with_name(f"{PARTIAL}{os.getpid()}-{path.name}")
+    """Return a name that no other writer has, be it a thread of this process or a job on another machine."""
+    return path.with_name(f"{PARTIAL}{secrets.token_hex(6)}-{path.name}")
 
 
 @contextmanager
