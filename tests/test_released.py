@@ -9,10 +9,16 @@ import pytest
 from stagewise.trace import trace
 
 
-@pytest.mark.parametrize("version", [1])
-def test_a_stored_project_predicts_and_traces_with_no_rerun(here, stagewise, version):
-    zipfile.ZipFile(Path(__file__).with_name("released") / f"format-{version}.zip").extractall(here.root)
-    for model in ("linear", "forest", "xgboost", "lightgbm", "blend"):
+@pytest.mark.parametrize(
+    ("name", "models"),
+    [
+        ("format-1", ["linear", "forest", "xgboost", "lightgbm", "blend"]),
+        ("format-1-text", ["linear", "gaussian", "blend"]),
+    ],
+)
+def test_a_stored_project_predicts_and_traces_with_no_rerun(here, stagewise, name, models):
+    zipfile.ZipFile(Path(__file__).with_name("released") / f"{name}.zip").extractall(here.root)
+    for model in models:
         stagewise("predict", "data/raw/test.csv", "-o", "out.csv", "--model", model)
         submission = Path("results/models", model, "submission.csv")
         pd.testing.assert_frame_equal(pd.read_csv("out.csv"), pd.read_csv(submission))
