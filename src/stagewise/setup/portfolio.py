@@ -18,7 +18,7 @@ MOST_ENCODED = 40  # columns made of such numbers, which are encoded once per cl
 # The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
 MOST_ROWS = {
     "standard": {"linear": 50_000, "extra_trees": 20_000, "gaussian": 20_000},
-    "thorough": {"linear": 200_000, "extra_trees": 50_000, "gaussian": 50_000, "svm": 5_000},
+    "thorough": {"linear": 200_000, "extra_trees": 50_000, "gaussian": 50_000},
     "quick": {"linear": 20_000},
 }
 FOR_TREES = {"impute": "none", "scale": "none", "flag_gaps": False}
@@ -55,9 +55,9 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
     models = _boosters(shape, effort) | _others(shape, effort)
     notes = []
     for name, most in MOST_ROWS[effort].items():
-        if name in ("gaussian", "svm") and shape.rows > LARGE_ROWS:
+        if name == "gaussian" and shape.rows > LARGE_ROWS:
             del models[name]
-            notes.append(f"No {name} model: its cost explodes with this many rows.")
+            notes.append("No Gaussian process, SVM, nearest neighbours or exact GBDT: too slow on this many rows.")
         elif shape.rows > most:
             models[name]["rows"] = most
             notes.append(f"{name} is fitted on a sample of {most:,} rows, to keep it quick.")
@@ -148,6 +148,5 @@ def _others(shape: Shape, effort: str) -> dict[str, Entry]:
     }
     models["gaussian"] = {"kind": "gaussian_process", "preprocess": {"max_levels": 20}}
     if thorough:
-        models["gaussian"] |= {"fixed": {"cell_rows": 2500}, "grid": {"shrinkage": [10, 100]}}
-        models["svm"] = {"kind": "rbf_svm", "grid": {"C": [0.5, 2.0, 8.0], "gamma": ["auto"]}}
+        models["gaussian"]["fixed"] = {"cell_rows": 2500}
     return models
