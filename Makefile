@@ -2,7 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: all test test-services lint
+# Tests that must pass on every supported install.
+EVERYWHERE := tests/test_installs.py tests/test_search.py tests/test_reading.py tests/test_inputs.py
+NEWEST_PYTHON ?= python3
+
+.PHONY: all test test-services test-newest test-lowest test-benchmarks lint
 
 all: .venv/.installed
 	$(BIN)/snakemake
@@ -19,6 +23,23 @@ lint: .venv/.installed-test
 # In an environment of its own: with the Slurm plugin installed, Snakemake always starts half a second later.
 test-services: .venv-services/.installed
 	PATH="$(CURDIR)/.venv-services/bin:$$PATH" .venv-services/bin/pytest -m services
+
+test-newest: RESOLVE := highest
+test-newest: INTERPRETER := $(NEWEST_PYTHON)
+test-lowest: INTERPRETER := $(BIN)/python
+test-lowest: RESOLVE := lowest-direct
+test-newest test-lowest: test-%: .venv/.installed-test
+	$(BIN)/uv venv --quiet --clear --python $(INTERPRETER) .venv-$*
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-$* --upgrade --resolution $(RESOLVE) .
+	$(BIN)/uv pip install --quiet --python .venv-$* pytest pytest-xdist openpyxl
+	.venv-$*/bin/pytest -n 2 $(EVERYWHERE)
+
+test-benchmarks: export STAGEWISE_TINY := 1
+test-benchmarks: .venv/.installed-test
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/quality.py $(STAGEWISE_DATA) --effort quick
+	$(BIN)/python benchmarks/quality.py $(STAGEWISE_DATA) --effort quick --cuts 1
+	$(BIN)/python benchmarks/soak.py --kills 2
 
 %/.installed: pyproject.toml requirements.txt requirements/services.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Stagewise needs Python 3.11 or later: make PYTHON=python3.11")'

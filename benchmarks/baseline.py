@@ -8,7 +8,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_split
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from stagewise import experiment
 from stagewise.learning.estimators import build
@@ -21,9 +21,10 @@ def grid_search(project: experiment.Experiment, model: str, cores: int) -> Any:
     y = table[params.data.target]
     X, _, y, _ = train_test_split(table, y, stratify=y, test_size=params.split.holdout, random_state=params.split.seed)
     usual = SimpleImputer(strategy="most_frequent")
+    scaler = {"minmax": MinMaxScaler, "standard": StandardScaler}[entry.recipe.preprocess.scale]
     prepare = make_column_transformer(
-        (make_pipeline(SimpleImputer(), MinMaxScaler()), params.features.continuous),
-        (make_pipeline(usual, MinMaxScaler()), params.features.discrete),
+        (make_pipeline(SimpleImputer(), scaler()), params.features.continuous),
+        (make_pipeline(usual, scaler()), params.features.discrete),
         (
             make_pipeline(usual, OneHotEncoder(handle_unknown="ignore", sparse_output=False)),
             params.features.categorical,

@@ -9,7 +9,7 @@ from statistics import median
 from stagewise import experiment
 
 import tables
-from measure import CORES, Ratio, run, snakemake
+from measure import CORES, TINY, Ratio, run, snakemake
 
 MILLION = 1_000_000
 BOOST = {"kind": "xgboost", "grid": {"n_estimators": [25, 50, 75, 100]}}
@@ -53,7 +53,7 @@ def titanic(folder: Path) -> Iterator[Ratio]:
 
     (empty := folder / "empty").mkdir()
     (empty / "Snakefile").touch()
-    idle = zip(*((snakemake(cwd=folder).seconds, snakemake(cwd=empty).seconds) for _ in range(7)))
+    idle = zip(*((snakemake(cwd=folder).seconds, snakemake(cwd=empty).seconds) for _ in range(1 if TINY else 7)))
     yield Ratio("Nothing to do, against an empty Snakefile", *map(median, idle), most=1.5)
 
 
@@ -73,7 +73,7 @@ def scale(folder: Path) -> Iterator[Ratio]:
 
     pairs = [
         (cost(large, "ingest, clean and split", False), run(sys.executable, "-c", CONVERT, cwd=large).seconds)
-        for _ in range(5)
+        for _ in range(1 if TINY else 5)
     ]
     yield Ratio("Ingest, clean and split of 1,000,000 rows, against pyarrow", *map(median, zip(*pairs)), most=3)
     snakemake(cwd=small)

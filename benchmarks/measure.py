@@ -15,6 +15,8 @@ import psutil
 # The commands that are timed are those of the environment that runs the benchmark.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 CORES = 2
+# CI sets this to check that each benchmark still runs. Its figures then mean nothing.
+TINY = bool(os.environ.get("STAGEWISE_TINY"))
 # A benchmark may hold its own process to one thread. The commands that it starts get no such limit.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
 

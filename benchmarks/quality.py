@@ -20,7 +20,7 @@ from typing import Any
 import pandas as pd
 from sklearn import datasets
 
-from measure import run, snakemake
+from measure import TINY, run, snakemake
 
 Tables = list[list[str]]  # each a CSV file, its target and its metric
 BUNDLED = {"digits": "log_loss", "breast_cancer": "log_loss", "diabetes": "rmse"}
@@ -29,7 +29,7 @@ BUNDLED = {"digits": "log_loss", "breast_cancer": "log_loss", "diabetes": "rmse"
 def other_cuts(suite: dict[str, Any], count: int, tables: Tables, folder: Path) -> Iterator[tuple[str, Any]]:
     """Yield cases whose rows are shuffled, so that the suite's fixed cut holds out other ones."""
     cases = dict(suite["CASES"])
-    for name, metric in BUNDLED.items():
+    for name, metric in () if TINY else BUNDLED.items():
         getattr(datasets, f"load_{name}")(as_frame=True).frame.to_csv(folder / f"{name}.csv", index=False)
         cases[name] = suite["Case"](folder / f"{name}.csv", "target", metric)
     cases |= {Path(file).stem: suite["Case"](Path(file), target, metric) for file, target, metric in tables}
@@ -92,6 +92,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="leave the projects in this new folder")
     arguments = parser.parse_args()
     suite = runpy.run_path(str(arguments.data.resolve() / "suite.py"))
+    if TINY:
+        suite["CASES"] = {name: suite["CASES"][name] for name in ("titanic", "credit")}
     with tempfile.TemporaryDirectory() as scratch:
         (folder := (arguments.keep or Path(scratch)).resolve()).mkdir(exist_ok=True)
         if arguments.cuts:

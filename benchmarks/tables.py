@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from ruamel.yaml import YAML
 
-from measure import run
+from measure import TINY, run
 
 NUMBERS = [f"x{number}" for number in range(20)]
 COUNTS = [f"n{number}" for number in range(4)]
@@ -32,11 +33,16 @@ def write_table(path: Path, rows: int) -> None:
 
 def titanic(folder: Path) -> Path:
     run("stagewise", "init", folder, "--example", "titanic", cwd=folder.parent)
+    if TINY:
+        params = YAML(typ="safe").load(folder / "params.yaml")
+        params["models"] = {name: params["models"][name] for name in ("stump", "adaboost")}
+        params["models"]["adaboost"]["grid"] = {"n_estimators": [2, 4], "learning_rate": [0.1, 0.2, 0.4, 0.6, 0.8]}
+        (folder / "params.yaml").write_text(json.dumps(params))
     return folder
 
 
 def project(folder: Path, rows: int, models: dict[str, Any], metric: str = "roc_auc") -> Path:
-    write_table(titanic(folder) / "data/raw/train.csv", rows)
+    write_table(titanic(folder) / "data/raw/train.csv", 150 + rows // 1000 if TINY else rows)
     params = {
         "data": {"train": "data/raw/train.csv", "target": "y", "id": "id"},
         "features": {"continuous": NUMBERS, "discrete": COUNTS, "categorical": CATEGORIES},

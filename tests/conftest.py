@@ -55,7 +55,9 @@ def here(tmp_path, monkeypatch):
 def shared_data():
     folder = Path(os.environ.get("STAGEWISE_DATA", "absent")).resolve()
     if not folder.is_dir():
-        pytest.skip("STAGEWISE_DATA does not name the folder of public tables")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "STAGEWISE_DATA does not name the folder of public tables"
+        )
     return folder
 
 

@@ -42,9 +42,12 @@ def test_kills_at_seeded_moments(unrun, undisturbed):
     unrun.edit(lengthen)
     chance = random.Random(0)
     for victim in ("main", "group", "newest", "main", "group"):
-        run = unrun.start()
-        time.sleep(chance.uniform(2, 6))
+        run, done = unrun.start(), len(list(unrun.root.glob(SCORES)))
+        unrun.wait_for(SCORES, done + chance.randint(1, 30))
+        time.sleep(chance.uniform(0, 0.05))
+        assert run.poll() is None and len(session(run)) > 2
         kill(run, victim)
+        assert run.returncode and not (unrun / "results/report.html").exists()
         assert only_whole_results(unrun, undisturbed)
     unrun.snakemake()
     assert unrun.hashes() == undisturbed

@@ -18,7 +18,7 @@ PROVOKED = {
     "failed": ({"models": {"it": {"kind": "decision_tree", "grid": {"max_depth": [-10, 3]}}}}, "1 of 2 failed"),
     "not_converged": ({"models": {"it": LINEAR | {"fixed": {"max_iter": 3}}}}, "models.it.fixed.max_iter"),
     "imbalance": ({"train": table(800, classes=("rare", *["usual"] * 11))}, "The class rare has 8"),
-    "duplicates": ({"train": pd.concat([CLEAN, CLEAN[:100]])}, "split.group"),
+    "duplicates": ({"train": pd.concat([CLEAN, CLEAN[:100]])}, "split.copies"),
     "giveaway": ({"train": CLEAN.assign(paid=np.where(CLEAN["y"] == "a", 0, CLEAN["id"] + 1))}, "Remove paid"),
     "drift": ({"test": TEST.assign(x2=TEST["x2"] + 1)}, "x2 ("),
 }

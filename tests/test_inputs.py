@@ -129,6 +129,66 @@ def with_function(here, body):
     return here.prepare(table(), table(seed=1), features={"continuous": ["made"], "function": "mine.add"})
 
 
+def test_a_column_that_the_function_adds_with_no_role_is_named(here, capsys):
+    with_function(here, "rows.x1, spare=rows.x2").run_steps()
+    assert "No model gets spare" in capsys.readouterr().out
+    assert "spare" in (here / "results/report.html").read_text()
+
+
+def test_names_match_in_another_letter_case(here):
+    test = table(seed=1).rename(columns={"x1": "X1", "id": "ID"})
+    here.prepare(table(), test, features={"continuous": ["x1", "X2"]}, data={"target": "Y"}).run_steps("submit_tree")
+    assert list(here.csv("results/models/tree/submission.csv")) == ["id", "y"]
+    with pytest.raises(StagewiseError, match="'y' twice"):
+        here.prepare(table(), features={"continuous": ["x1"], "categorical": ["Y"]}).run_steps("clean")
+
+
+def later_file(here, role, train, later, encoding="utf-8"):
+    """Return the first feature of a column in the training file, and in a later file."""
+    rows = table(len(train) * 40).assign(x=train * 40)
+    here.prepare(rows, rows[: len(later)].assign(x=later), features={role: ["x"]})
+    for file in (here / "data/raw").iterdir():
+        file.write_bytes(file.read_text().encode(encoding))
+    here.run_steps("clean_test")
+    return [
+        pd.read_parquet(f"data/processed/{name}.parquet").iloc[: len(later), 1].tolist() for name in ("train", "test")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("role", "train", "later", "encoding"),
+    [
+        ("categorical", ["Bóbr", "Łódź", "Wrocław", "Kęty"], ["Bóbr", "Łódź"], "cp1250"),
+        ("categorical", ["Kęty", "Łódź", "Wrocław"], ["Kęty"], "cp1250"),
+        ("categorical", ["男", "北京市朝阳区", "上海市浦东新区"], ["男"], "gbk"),
+        ("dates", ["2024-01-01T03:00+00:00", "2024-05-01T12:00+00:00"], ["2023-12-31T22:00-05:00"], "utf-8"),
+        ("dates", ["2024-01-31 12:00", "2024-05-01 00:00"], ["45322.5", "45413"], "utf-8"),
+        ("continuous", ["45%", "80%"], ["0.45", "0.8"], "utf-8"),
+        ("continuous", ["2h 10m", "5m"], ["130", "300s"], "utf-8"),
+    ],
+)
+def test_a_later_file_spells_the_same_values_another_way(here, role, train, later, encoding):
+    ours, theirs = later_file(here, role, train, later, encoding)
+    assert theirs == ours
+
+
+def test_percentages_without_their_sign_are_refused(here):
+    with pytest.raises(StagewiseError, match="line 2, column 'x': '45' has no % sign"):
+        later_file(here, "continuous", ["45%", "80%"], ["45", "80"])
+
+
+def test_footers_and_unusable_cells_are_counted_and_named(here, capsys):
+    train = table().assign(power=["null bhp"] * 3 + ["60 bhp"] * 237)
+    train.loc[5, "x1"] = 1.79e308
+    here.prepare(train, train, features={"continuous": ["x1", "power"]})
+    for file in (here / "data/raw").iterdir():
+        file.write_text(file.read_text() + "\nTotal amount: 5\n")
+    here.run_steps("submit_tree")
+    said = capsys.readouterr().out
+    assert [said.count(words) for words in ("'Total amount: 5'", "3 cells of power", "1 cell of x1")] == [2, 2, 2]
+    assert len(here.csv("results/models/tree/submission.csv")) == 240
+
+
 def test_a_function_is_tracked_and_applied_at_prediction(here, stagewise):
     with_function(here, "rows.x1 - rows.x2").run_steps("submit_tree")
     stagewise("predict", "data/raw/test.csv", "-o", "out.csv", "--model", "tree")
@@ -140,7 +200,14 @@ def test_a_function_is_tracked_and_applied_at_prediction(here, stagewise):
 
 @pytest.mark.parametrize(
     ("body", "message"),
-    [("rows.x1 - rows.x1.mean()", "would leak"), ("rows['y']", "except the target"), ("1 / 0", "mine.py, line 2")],
+    [
+        ("rows.x1 - rows.x1.mean()", "would leak"),
+        ("rows.x1.clip(upper=1) / rows.x1.clip(upper=1).max()", "would leak"),
+        ("rows.sex.astype('category').cat.codes", "would leak"),
+        ("rows.x1.clip(upper=rows.x1.quantile(0.999))", "would leak"),
+        ("rows['y']", "except the target"),
+        ("1 / 0", "mine.py, line 2"),
+    ],
 )
 def test_a_function_that_leaks_or_fails_is_refused(here, body, message):
     with pytest.raises(StagewiseError, match=message):

@@ -1,4 +1,7 @@
+import py_compile
+import subprocess
 import zipfile
+from contextlib import chdir
 
 import pandas as pd
 import pytest
@@ -45,7 +48,35 @@ def test_a_data_frame_from_another_folder(finished):
     frame = pd.read_csv(finished / TEST).set_index("Name")
     predicted = predict(frame, finished.root)
     assert predicted.index.equals(frame.index)
-    assert predicted.to_numpy().tolist() == finished.csv("results/submission.csv").to_numpy().tolist()
+    assert predicted.to_numpy().tolist() == pd.read_csv(finished / "results/submission.csv").to_numpy().tolist()
+
+
+def test_values_that_pandas_has_changed_find_their_levels(here):
+    train = table().assign(region=["NA", "EU", "AS"] * 80, zip=["02134", "10001"] * 120)
+    train["y"] = 100 * (train["region"] == "NA") + 50 * (train["zip"] == "02134") + train["x1"]
+    features = {"continuous": ["x1"], "categorical": ["region", "zip"]}
+    models = {"linear": {"kind": "ridge", "grid": {}}}
+    here.prepare(train, train, features=features, models=models, search={"metric": "rmse"}).run_steps("submission")
+    pd.testing.assert_frame_equal(predict(pd.read_csv(TEST)), pd.read_csv("results/submission.csv"))
+
+
+def test_a_read_only_project_predicts(here, stagewise, tmp_path_factory):
+    (here / "src/__pycache__").mkdir(parents=True)
+    (here / "src/mine.py").write_text("def add(rows):\n    return rows.assign(made=rows.x1 * 2)\n")
+    py_compile.compile("src/mine.py")
+    here.prepare(table(), table(seed=1), features={"continuous": ["made"], "function": "mine.add"}).run_steps(
+        "submission"
+    )
+    view, out = tmp_path_factory.mktemp("view"), tmp_path_factory.mktemp("out") / "out.csv"
+    if subprocess.run(["mount", "--bind", "-o", "ro", here.root, view], capture_output=True).returncode:
+        pytest.skip("a read-only mount needs root")
+    try:
+        with chdir(view):
+            stagewise("predict", TEST, "-o", out)
+            assert "is read-only" in stagewise("predict", TEST, "-o", "out.csv", status=2)
+    finally:
+        subprocess.run(["umount", "--lazy", view], check=True)
+    assert out.read_bytes() == (here / "results/submission.csv").read_bytes()
 
 
 def test_mistakes_are_named_and_lose_nothing(project, stagewise):
@@ -58,6 +89,9 @@ def test_mistakes_are_named_and_lose_nothing(project, stagewise):
         (["absent.csv"], "There is no file"),
         ([TEST, "--model", "trea"], "Did you mean 'tree'?"),
         ([TEST, "-o", "data/raw/train.csv"], "could overwrite data"),
+        ([TEST, "-o", "history/submissions.jsonl"], "could overwrite data"),
+        ([TEST, "-o", "results/submission.csv"], "could overwrite data"),
+        ([TEST, "-o", "params.yaml"], "End it in .csv"),
     ):
         assert message in stagewise("predict", "-o", "out.csv", *arguments, status=2)
     project.edit(lambda params: params["models"]["tree"].update(grid={"max_depth": [1]}))

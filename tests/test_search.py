@@ -2,6 +2,7 @@
 
 import random
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -231,6 +232,24 @@ def test_target_encoding_is_cross_fitted_for_the_fit_and_plain_for_the_scores(ki
     case.assert_equal_to_the_library(
         make_preprocessor(case.entry.recipe.preprocess, data.features, data.target, rows=100, seed=2)
     )
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("least", [17, 200])
+def test_lightgbm_rounds_that_find_no_split(classes, least):
+    data = random_data(2, classes, rows=65)
+    data = replace(data, y=(data.y if classes else data.y + 100))
+    fixed = {"min_child_samples": least, "subsample": 0.9, "subsample_freq": 1, "colsample_bytree": 0.3}
+    Case(
+        data, "log_loss" if classes else "rmse", kind="lightgbm", fixed=fixed, grid=SIZES
+    ).assert_equal_to_the_library()
+
+
+@pytest.mark.parametrize("kind", ["adaboost", "random_forest"])
+def test_an_untested_scikit_learn_grows_its_own_trees(kind, monkeypatch):
+    monkeypatch.setattr("sklearn.__version__", "1.99.0")
+    monkeypatch.delattr("stagewise.learning.sweeps.trees.Grower.grow")
+    Case(random_data(4, 2), "log_loss", kind=kind, grid=SIZES).assert_equal_to_the_library()
 
 
 def test_a_failed_candidate_is_listed_and_never_wins():

@@ -41,6 +41,16 @@ def test_titanic_from_slurm_equals_the_local_run(cluster, tmp_path):
     assert "Nothing to be done" in remote.snakemake()
 
 
+@pytest.mark.parametrize("login_cores", [1, 128])
+def test_a_job_is_sized_by_the_profile_and_not_by_the_login_node(cluster, unrun, login_cores):
+    use_cluster(unrun, shards=2)
+    before = unrun.run("squeue", "--states=all", "--noheader", "--format=%i", env=cluster).split()
+    options = ["--profile", "profiles/slurm", "--cores", login_cores, "--max-threads", 2]
+    unrun.run("snakemake", "search_tree", *options, env=cluster)
+    jobs = unrun.run("squeue", "--states=all", "--noheader", "--format=%i %C %m", env=cluster).splitlines()
+    assert [job.split()[1:] for job in jobs if job.split()[0] not in before] == [["2", "1500M"]]
+
+
 def test_a_failure_on_the_cluster_is_shown_on_the_terminal(cluster, unrun):
     use_cluster(unrun, shards=2)
     unrun.edit(lambda params: params["models"]["adaboost"].update(grid={"n_estimators": [-1]}))

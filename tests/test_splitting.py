@@ -71,6 +71,7 @@ def test_holdout_labels_choose_nothing(here):
     train = table().assign(day=np.arange(240))
     models = {"tree": {"kind": "decision_tree"}, "svm": {"kind": "linear_svm"}, "blend": {"kind": "weighted_average"}}
     params = {"split": {"time": "day"}, "search": {"metric": "f1", "tune_threshold": True}, "models": models}
+    params["data"] = {"positive": "b"}
     seen = []
     for labels in (train["y"], train["y"].where(train["day"] < 180, train["y"].map({"a": "b", "b": "a"}))):
         here.prepare(train.assign(y=labels), **params).run_steps("leaderboard")

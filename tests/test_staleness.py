@@ -54,6 +54,25 @@ def test_editing_adding_and_removing_models(finished):
     assert CLEAN in finished.run("dvc", "status")
 
 
+def test_adding_a_test_file_and_removing_a_model_in_one_edit(unrun):
+    unrun.edit(lambda params: params["data"].pop("test"))
+    unrun.snakemake()
+    unrun.edit(lambda params: params["data"].update(test="data/raw/test.csv"))
+    unrun.edit(lambda params: params["models"].pop("adaboost"))
+    unrun.snakemake()
+    assert set(unrun.csv("results/leaderboard.csv")["model"]) == {"tree", "logistic", "blend"}
+    assert len(unrun.csv("results/submission.csv")) == 418
+
+
+def test_touching_keeps_the_stamps_and_passes_nothing_stale(finished):
+    before = finished.hashes()
+    finished.edit(shallow)
+    finished.snakemake("--touch", "--forceall")
+    assert finished.hashes() == before
+    finished.snakemake()
+    assert finished.computed() == steps_of("tree", "blend") | REPORTING
+
+
 def test_one_model_alone(unrun):
     unrun.snakemake("adaboost")
     assert {step for step in unrun.computed() if "_" in step} - {"clean_test"} == steps_of("adaboost")

@@ -36,6 +36,13 @@ def parser() -> argparse.ArgumentParser:
     init.add_argument("--task", choices=("classification", "regression"), help="inferred by default")
     init.add_argument("--effort", choices=EFFORTS, help="how many models to write into params.yaml (default: standard)")
     init.add_argument("--sample-submission", metavar="FILE", type=Path, help="copy this file's header and form")
+    init.add_argument("--positive", metavar="LABEL", help="of two classes; by default the yes-like, or else the rarer")
+    split = init.add_argument_group(
+        "splitting, which by default mirrors how the test file differs"
+    ).add_mutually_exclusive_group()
+    split.add_argument("--group", metavar="COLUMN", help="keep rows that share its value on one side of every split")
+    split.add_argument("--time", metavar="COLUMN", help="score only rows later than those trained on")
+    split.add_argument("--random-split", action="store_const", const=True, help="take the rows to be unrelated")
     read = init.add_argument_group("reading, where what is detected is wrong or ambiguous")
     read.add_argument("--encoding")
     read.add_argument("--separator")
@@ -99,13 +106,12 @@ def _init(arguments: argparse.Namespace) -> int:
 
 def _predict(arguments: argparse.Namespace) -> int:
     from stagewise.predict import predict_file
-    from stagewise.reading.matrix import unseen_note
 
     predictor, rows = predict_file(
         arguments.file, arguments.output, model=arguments.model, probabilities=arguments.probabilities
     )
-    if predictor.unseen:
-        print(unseen_note(predictor.unseen), file=sys.stderr)
+    for note in predictor.notes:
+        print(note, file=sys.stderr)
     print(f"Wrote {rows:,} predictions of {predictor.model} to {arguments.output}.", file=sys.stderr)
     return 0
 

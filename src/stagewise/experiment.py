@@ -148,6 +148,10 @@ def _check_options(params: Params, task: Task, metric: str) -> None:
         raise _refusal("submit.model", "a majority vote rejects rows, so it is never submitted. Choose another.")
     if params.split.group and params.split.time:
         raise _refusal("split", "rows are split by `group` or by `time`, not both. Keep one.")
+    if params.split.copies == "together" and (params.split.group or params.split.time):
+        raise _refusal("split.copies", "`together` is a split of its own. Remove it, or `group` or `time`.")
+    if params.data.first_id is not None and not params.data.id:
+        raise _refusal("data.first_id", "this needs `data.id`, to name the column. Add it.")
     if params.split.time and params.search.repeats > 1:
         raise _refusal("search.repeats", "folds by time are the same every time. Remove `repeats`.")
     if params.search.tune_threshold and metric not in THRESHOLD_METRICS:

@@ -4,7 +4,9 @@ import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.machinery import EXTENSION_SUFFIXES, SOURCE_SUFFIXES, ExtensionFileLoader, FileFinder, SourceFileLoader
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from stagewise.errors import StagewiseError, describe, suggest
@@ -37,20 +39,37 @@ def import_object(path: str) -> Any:
     return getattr(module, name)
 
 
+class _FromSource(SourceFileLoader):
+    """Neither reads nor writes bytecode, which Python trusts whenever its source has the same size and second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
 @contextmanager
 def project_code(root: Path) -> Iterator[None]:
     """Import from this project's `src/` as it is now, and from nowhere else that stamps do not track."""
     folder = (root / USER_CODE).resolve()
     before, path = set(sys.modules), sys.path[:]
     sys.path[:] = [str(folder), *(entry for entry in path if Path(entry).resolve() != root.resolve())]
-    # Python trusts bytecode whose source has the same size and second, which an edit can keep.
-    for cached in folder.glob("**/__pycache__/*.pyc"):
-        if "stagewise" not in cached.relative_to(folder).parts:
-            cached.unlink(missing_ok=True)
+
+    def finder(entry: str) -> FileFinder:
+        if not Path(entry).is_relative_to(folder) or Path(entry).is_relative_to(folder / "stagewise"):
+            raise ImportError
+        return FileFinder(entry, (ExtensionFileLoader, EXTENSION_SUFFIXES), (_FromSource, SOURCE_SUFFIXES))
+
+    def forget_finders() -> None:
+        for entry in [entry for entry in sys.path_importer_cache if entry.startswith(str(folder))]:
+            del sys.path_importer_cache[entry]
+
+    forget_finders()
+    sys.path_hooks.insert(0, finder)
     try:
         yield
     finally:
         sys.path[:] = path
+        sys.path_hooks.remove(finder)
+        forget_finders()
         for name in set(sys.modules) - before:
             file = getattr(sys.modules[name], "__file__", None) or ""
             if file.startswith(str(folder)) and name.partition(".")[0] != "stagewise":

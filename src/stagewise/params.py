@@ -3,7 +3,7 @@
 import operator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from stagewise.errors import suggest
 from stagewise.kinds import Grid, Task
@@ -31,13 +31,25 @@ def _key(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
 
 
+def _later_key(description: str) -> Any:
+    """A key that is left out of stamps while it is unset, so that projects from before it stay up to date."""
+    return Field(None, description=description, exclude_if=lambda value: value is None)
+
+
+def as_list(names: str | list[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else names or []
+
+
 class Data(Section):
     train: str = _key(..., "The labelled table.")
     test: str | None = _key(None, "The table to predict. Without it there are no submissions.")
     target: str = _key(..., "The column to predict.")
     id: str | None = _key(None, "The column that names each row in a submission.")
+    first_id: int | None = _later_key("Number the rows from here, in a file that lacks the `id` column.")
     task: Task | None = _key(None, "By default, the task of `search.metric`.")
-    positive: str | bool | None = _key(None, "The positive one of two classes. By default, the last in order.")
+    positive: str | bool | None = _key(
+        None, "The positive one of two classes. By default the yes-like one, or else the rarer."
+    )
 
 
 class Read(Section):
@@ -48,6 +60,15 @@ class Read(Section):
     decimal: Literal[".", ","] | None = _key(None, "Decimal mark. Decided from the values by default.")
     day_first: bool | None = _key(None, "Whether `01/02/2024` is 1 February. Decided from the values by default.")
     gaps: list[str] = _key([], "More spellings of a missing value, such as `-200`.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "".encode(name or "utf-8")
+        except LookupError:
+            raise ValueError(f"unknown encoding {name!r}. Try utf-8, cp1252 or gbk.") from None
+        return name
 
 
 class Features(Section):
@@ -94,10 +115,18 @@ class Preprocess(Section):
 class Split(Section):
     holdout: float = _key(0.25, "The share of rows held out. 0 searches on every row.", ge=0, lt=1)
     seed: Seed = _key(1992, "Seed of the holdout.")
-    group: str | None = _key(None, "Keep rows that share this column's value on one side of every split.")
-    time: str | None = _key(None, "Validate and hold out only rows later than those trained on.")
+    group: str | list[str] | None = _key(
+        None, "Keep rows that share this column's value, or these columns', on one side of every split."
+    )
+    time: str | list[str] | None = _key(
+        None, "Validate and hold out only rows later than those trained on. A list is such as `[year, month]`."
+    )
+    copies: Literal["together", "drop"] | None = _later_key(
+        "Keep rows with the same features on one side of every split, or keep one of each set of identical rows."
+    )
     rare_classes: Literal["refuse", "allow"] = _key(
-        "refuse", "Whether a class may have fewer rows than there are folds."
+        "refuse",
+        "Whether a class may have fewer rows than there are folds. One of one or two rows is then only trained on.",
     )
 
 
@@ -115,7 +144,9 @@ class Submit(Section):
     form: Literal["labels", "probabilities"] | None = _key(
         None, "By default probabilities under `roc_auc` and `log_loss`, and labels or values otherwise."
     )
-    header: list[str] | None = _key(None, "The submission's column names, the id's first.")
+    header: list[str] | None = _key(
+        None, "The submission's column names. The id's is the first, unless `data.id` names another."
+    )
 
 
 class Report(Section):

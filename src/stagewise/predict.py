@@ -1,5 +1,7 @@
 """Scoring new rows with a project's saved models."""
 
+import os
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,13 +23,17 @@ from stagewise.pipeline.staleness import Stamper
 from stagewise.pipeline.stamp import Stamp
 from stagewise.prediction import Array, Prediction
 from stagewise.reading.features import read_features
-from stagewise.reading.files import open_table
-from stagewise.reading.matrix import count_unseen, to_matrix
-from stagewise.reading.sources import InMemory, Source
+from stagewise.reading.files import open_later
+from stagewise.reading.frames import open_frame
+from stagewise.reading.levels import is_number
+from stagewise.reading.matrix import count_unseen, to_matrix, unseen_note
+from stagewise.reading.sources import Source
 from stagewise.reading.words import Bags
 from stagewise.saved import Saved, load
 from stagewise.schema import ID
 from stagewise.submission import Layout, write_header, write_rows
+
+PROTECTED = ("data/raw", paths.PROCESSED, paths.HISTORY, "src", ".dvc", ".git", "requirements.txt")
 
 
 class Predictor:
@@ -46,12 +52,12 @@ class Predictor:
         self._saved: dict[str, Saved] = {}
         self._load(model)
         self.schema = self._saved[model].about.schema
-        self.unseen = Counter[str]()
+        self.notes: list[str] = []  # of what was left out, lost or new in the rows
 
     def layout(self, source: Source) -> Layout:
         header, id = self.params.submit.header, self.schema.id
-        if id and id not in source.header.names:
-            header, id = header and header[1:], None
+        if id and id not in source.header.names and self.schema.first_id is None:
+            header, id = header and Layout.value_names(id, header), None
         if self._probabilities:
             return Layout.of_classes(id, self.schema.target)
         if self._probabilities is False and self._plan.experiment.probabilities:
@@ -59,13 +65,28 @@ class Predictor:
         return Layout.of_submission(id, self.schema.target, self._plan.experiment.probabilities, header)
 
     def tables(self, source: Source) -> Iterator[pa.Table]:
-        layout = self.layout(source)
+        layout, unseen = self.layout(source), Counter[str]()
         for rows in read_features(source, self.schema, with_id=False):
-            self.unseen += count_unseen(rows, self.schema.features)
+            unseen += count_unseen(rows, self.schema.features)
             # As in the pipeline: more BLAS threads would round differently.
             with threadpool_limits(1, "blas"):
                 prediction = self._predict(self.model, to_matrix(rows, self.schema.features), {})
             yield layout.table(rows[ID] if layout.id else None, prediction, self.schema.target)
+        self.notes = [*source.notes(), *([unseen_note(unseen)] if unseen else [])]
+
+    def check_writable(self, out: Path, file: Path) -> None:
+        """Refuse a path at which predictions would replace anything but other predictions."""
+        raw = (path for step in self._plan.steps.values() for path in step.raw.values())
+        kept = [file, *(self._root / path for path in (*PROTECTED, *raw, *self._plan.makers))]
+        places = (out.resolve(), out.parent.resolve() / out.name)
+        if any(place.is_relative_to(path.resolve()) for path in kept for place in places):
+            raise StagewiseError(f"Writing to {out} could overwrite data or results. Choose another path after -o.")
+        replaceable = out.is_file() and out.suffix.lower() in (".csv", ".txt")
+        if (out.exists() and not replaceable) or out.suffix.lower() in (".parquet", ".xlsx", ".gz", ".zip"):
+            raise StagewiseError(f"Predictions are written as plain CSV, which {out} does not name. End it in .csv.")
+        folder = next(each for each in out.absolute().parents if each.exists())
+        if not os.access(folder, os.W_OK):
+            raise StagewiseError(f"{folder} is read-only. Choose another path after -o.")
 
     def _predict(self, name: str, rows: tuple[Array, Bags], known: dict[str, Prediction]) -> Prediction:
         if name not in known:
@@ -104,13 +125,10 @@ def predict_file(
     file: Path, out: Path, *, model: str | None = None, probabilities: bool | None = None
 ) -> tuple[Predictor, int]:
     """Write predictions for a file, a batch at a time, and return how many."""
-    if out.resolve() == file.resolve() or out.resolve().is_relative_to(Path("data/raw").resolve()):
-        raise StagewiseError(f"Writing to {out} could overwrite data. Choose another path after -o.")
-    if out.is_dir() or out.suffix.lower() in (".parquet", ".xlsx", ".gz", ".zip"):
-        raise StagewiseError(f"Predictions are written as plain CSV, which {out} does not name. End it in .csv.")
     with project_code(Path()):
         predictor = Predictor(Path(), model, probabilities)
-        source, rows = open_table(file, predictor.params.read), 0
+        predictor.check_writable(out, file)
+        source, rows = open_later(file, predictor.params.read, predictor.schema.columns), 0
         with replacing(out) as partial, partial.open("wb") as written:
             write_header(written, predictor.layout(source))
             for table in predictor.tables(source):
@@ -127,10 +145,29 @@ def predict(
     probabilities: bool | None = None,
 ) -> pd.DataFrame:
     """Return what `stagewise predict` would write for these rows, under the frame's own index."""
-    columns = [
-        pa.array(each.astype(str).where(each.notna()) if each.dtype == object else each) for _, each in frame.items()
-    ]
-    source = InMemory("The data frame", pa.table(columns, names=[str(name) for name in frame.columns]))
     with project_code(Path(project)):
-        tables = list(Predictor(Path(project), model, probabilities).tables(source))
-    return pa.concat_tables(tables).to_pandas().set_axis(frame.index)
+        predictor = Predictor(Path(project), model, probabilities)
+        source = open_frame(frame, predictor.schema.columns)
+        layout, tables = predictor.layout(source), list(predictor.tables(source))
+    for note in predictor.notes:
+        warnings.warn(note, stacklevel=2)
+    predicted = pa.concat_tables(tables).to_pandas().set_axis(frame.index)
+    for name, place in layout.columns.items():
+        if place is None and predictor.schema.target.classes:
+            predicted[name] = _typed_labels(predicted[name], predictor.schema.target.classes)
+    if layout.id and predictor.schema.id in source.header.names:
+        predicted[layout.id] = frame.iloc[:, source.header.names.index(predictor.schema.id)].array
+    elif layout.id:
+        predicted[layout.id] = pd.to_numeric(predicted[layout.id])
+    return predicted
+
+
+def _typed_labels(labels: "pd.Series", classes: list[str]) -> "pd.Series":
+    """Return labels as pandas would read them from the training file."""
+    if not labels.isin(classes).all():  # a majority vote has rejected some rows
+        return labels
+    if all(is_number(label) and "," not in label for label in classes):
+        return labels.map(dict(zip(classes, pd.to_numeric(classes))))
+    if all(label.lower() in ("true", "false") for label in classes):
+        return labels.str.lower() == "true"
+    return labels

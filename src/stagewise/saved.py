@@ -27,7 +27,12 @@ TRUSTED = (
     *("stagewise.learning.pairs.Pairs", "stagewise.learning.gaussian.GaussianProcess"),
     *("sklearn.tree._tree.", "sklearn.ensemble._hist_gradient_boosting.", "sklearn._loss.", "sklearn.neighbors._"),
     *("sklearn.metrics._dist_metrics.", "sklearn.model_selection._split.", "sklearn.calibration._"),
-    *("sklearn.neural_network._stochastic_optimizers.", "scipy.interpolate._bsplines.BSpline", "numpy.dtype"),
+    *(
+        "sklearn.neural_network._stochastic_optimizers.",
+        "scipy.interpolate._bsplines.BSpline",
+        "scipy.interpolate._bsplines._BSpline",
+        "numpy.dtype",
+    ),
     *(
         "scipy._lib.array_api_compat.numpy._aliases.asarray",
         "functools.partial",

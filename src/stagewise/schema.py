@@ -14,6 +14,7 @@ Role = Literal["continuous", "discrete", "categorical", "text"]
 
 # Columns that sit beside the features and the target, which keep their own names.
 ID, ROW, KEY = "#id", "#row", "#split"
+TIME = "#time "  # before the name of a text column that is also read as a time
 
 
 class Feature(BaseModel, frozen=True):
@@ -48,6 +49,8 @@ class Schema(BaseModel, frozen=True):
     id: str | None
     target: Target
     features: list[Feature]
+    first_id: int | None = None  # rows with no id are numbered from here
+    unlisted: list[str] = []  # columns that the function adds and params give no role
 
     @property
     def sources(self) -> list[str]:

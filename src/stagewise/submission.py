@@ -3,7 +3,7 @@
 import csv
 import io
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,9 @@ import pyarrow.csv
 
 from stagewise.errors import StagewiseError, listed
 from stagewise.prediction import REJECTED, Prediction
-from stagewise.reading.levels import level_key
+from stagewise.reading.cells import is_text
+from stagewise.reading.header import match_name
+from stagewise.reading.levels import LevelIndex
 from stagewise.schema import Target
 
 REJECTED_LABEL = "(rejected)"
@@ -23,6 +25,15 @@ class Layout:
     id: str | None
     # Each value column's name, with the class whose probability it holds, or None for the prediction itself.
     columns: dict[str, int | None]
+    id_place: int = 0
+
+    @staticmethod
+    def value_names(id: str | None, header: list[str]) -> list[str]:
+        """Return a header without its id, which is the first name unless another is the id's own."""
+        if not id:
+            return header
+        own = match_name(id, header)
+        return [name for name in header if name != own] if own in header else header[1:]
 
     @classmethod
     def of_classes(cls, id: str | None, target: Target) -> "Layout":
@@ -32,11 +43,13 @@ class Layout:
 
     @classmethod
     def of_submission(cls, id: str | None, target: Target, probabilities: bool, header: list[str] | None) -> "Layout":
-        names = [target.name]
+        names, id_place = [target.name], 0
         if header:
-            id, names = (header[0], header[1:]) if id else (None, header)
+            names = cls.value_names(id, header)
+            id_place = next((place for place, name in enumerate(header) if name not in names), 0)
+            id = id and header[id_place]
         if len(names) == 1 and (not probabilities or target.positive is not None):
-            return cls(id, {names[0]: target.positive if probabilities else None})
+            return cls(id, {names[0]: target.positive if probabilities else None}, id_place)
         if probabilities and not header:
             return cls.of_classes(id, target)
         places = [class_of_column(name, target.classes) for name in names]
@@ -46,11 +59,14 @@ class Layout:
                 f"params.yaml: submit.header: {'after the id, ' if id else ''}it must name {wanted}, "
                 f"not {listed(names) or 'none'}. Correct it, or submit.form."
             )
-        return cls(id, dict(zip(names, places)))
+        return cls(id, dict(zip(names, places)), id_place)
 
     @property
     def header(self) -> list[str]:
-        return [*([self.id] if self.id else []), *self.columns]
+        return self._with_id(self.id, list(self.columns))
+
+    def _with_id(self, id: Any, others: list[Any]) -> list[Any]:
+        return [*others[: self.id_place], id, *others[self.id_place :]] if self.id else others
 
     def table(self, ids: pa.ChunkedArray | None, prediction: Prediction, target: Target) -> pa.Table:
         value = prediction.value
@@ -59,14 +75,13 @@ class Layout:
                 np.where(value == REJECTED, len(target.classes), value)
             )
         columns = [value if place is None else prediction.probabilities()[:, place] for place in self.columns.values()]
-        return pa.table([ids, *columns] if self.id else columns, names=self.header)
+        return pa.table(self._with_id(ids, columns), names=self.header)
 
 
 def class_of_column(name: str, classes: list[str]) -> int | None:
     """Return the class that a column such as `C` or `Status_C` stands for."""
     endings = [name, *(name[place + 1 :] for place, letter in enumerate(name) if letter in "_ .-=")]
-    keys = [level_key(label) for label in classes]
-    return next((keys.index(level_key(ending)) for ending in endings if level_key(ending) in keys), None)
+    return next((place for place in map(LevelIndex(classes).find, endings) if place is not None), None)
 
 
 def write_header(file: IO[bytes], layout: Layout) -> None:
@@ -77,7 +92,7 @@ def write_header(file: IO[bytes], layout: Layout) -> None:
 
 def write_rows(file: IO[bytes], table: pa.Table) -> None:
     """Write ids and labels exactly, with quotes only if one of them needs them."""
-    texts = [column for column in table.columns if pa.types.is_string(column.type)]
+    texts = [column for column in table.columns if is_text(column)]
     quote = any(pc.any(pc.match_substring_regex(column, '[",\r\n]')).as_py() for column in texts)
     pyarrow.csv.write_csv(
         table,

@@ -10,7 +10,7 @@ from sklearn.base import is_classifier, is_regressor
 from stagewise.errors import StagewiseError, describe, suggest
 from stagewise.imports import import_object
 from stagewise.prediction import Array, Prediction
-from stagewise.reading.levels import level_key
+from stagewise.reading.levels import LevelIndex
 from stagewise.recipes import Recipe, Space
 from stagewise.schema import Target
 
@@ -46,11 +46,11 @@ def _for_class_numbers(key: str, value: Any, target: Target) -> Any:
     """Return class weights by class number, which is all that estimators see of labels."""
     if not key.endswith("class_weight") or not isinstance(value, Mapping):
         return value
-    numbers = {level_key(label): number for number, label in enumerate(target.classes)}
-    for label in value:
-        if level_key(str(label)) not in numbers:
+    numbers = {label: LevelIndex(target.classes).find(str(label)) for label in value}
+    for label, number in numbers.items():
+        if number is None:
             raise ValueError(f"{key} names no class {label!r}. {suggest(label, target.classes)}")
-    return {numbers[level_key(str(label))]: weight for label, weight in value.items()}
+    return {numbers[label]: weight for label, weight in value.items()}
 
 
 def check_entry(name: str, recipe: Recipe, space: Space) -> None:

@@ -12,7 +12,7 @@ from sklearn.model_selection import (
     train_test_split,
 )
 
-from stagewise.errors import StagewiseError
+from stagewise.errors import StagewiseError, listed
 from stagewise.learning.splits import NEVER_VALIDATED, Splits
 from stagewise.params import Split
 from stagewise.prediction import Array
@@ -20,12 +20,33 @@ from stagewise.schema import Target
 
 MOST_STRATIFIED_GROUPS = 5_000  # stratifying takes a Python loop over the groups
 QUANTILES = 10
+ONLY_TRAINED_ROWS = 2  # a class of no more rows cannot be both learned and scored
 
 
 def make_splits(
     y: Array, target: Target, key: Array | None, split: Split, *, folds: int, repeats: int, seed: int
 ) -> Splits:
     """Split the rows. `key` ranks each row's time, or numbers its group."""
+    rare = np.zeros(len(y), bool)
+    if target.classes and split.rare_classes == "allow":
+        rare = np.bincount(y)[y] <= ONLY_TRAINED_ROWS
+        if key is not None and not split.time:
+            rare = np.isin(key, key[rare])
+    scored, unscored = np.flatnonzero(~rare), np.flatnonzero(rare)
+    drawn = _draw(y[scored], target, None if key is None else key[scored], split, folds, repeats, seed)
+    splits = Splits(
+        np.r_[scored[drawn.train], unscored],
+        scored[drawn.holdout],
+        [np.r_[each, np.full(len(unscored), NEVER_VALIDATED, each.dtype)] for each in drawn.assignments],
+        by_time=drawn.by_time,
+        groups=None if drawn.by_time else key,
+    )
+    if target.classes:
+        _check_every_fit_has_every_class(splits, y, target)
+    return splits
+
+
+def _draw(y: Array, target: Target, key: Array | None, split: Split, folds: int, repeats: int, seed: int) -> Splits:
     held = math.ceil(split.holdout * len(y))
     if len(y) - held < 2 * folds:
         raise StagewiseError(
@@ -36,21 +57,15 @@ def make_splits(
         _check_class_counts(y, y, target, folds)
     if split.time:
         assert key is not None
-        splits = _by_time(key, held, folds)
-    else:
-        strata = y if target.classes else _quantiles(y, folds, held)
-        train, holdout = _hold_out(strata, key, split, held)
-        if target.classes and split.rare_classes == "refuse":
-            _check_class_counts(y[train], y, target, folds)
-        # One generator for all repeats, as in RepeatedStratifiedKFold.
-        random = np.random.RandomState(seed)
-        groups = None if key is None else key[train]
-        splits = Splits(
-            train, holdout, [_deal(strata[train], groups, folds, random) for _ in range(repeats)], groups=key
-        )
-    if target.classes:
-        _check_every_fit_has_every_class(splits, y, target)
-    return splits
+        return _by_time(key, held, folds)
+    strata = y if target.classes else _quantiles(y, folds, held)
+    train, holdout = _hold_out(strata, key, split, held)
+    if target.classes and split.rare_classes == "refuse":
+        _check_class_counts(y[train], y, target, folds)
+    # One generator for all repeats, as in RepeatedStratifiedKFold.
+    random = np.random.RandomState(seed)
+    groups = None if key is None else key[train]
+    return Splits(train, holdout, [_deal(strata[train], groups, folds, random) for _ in range(repeats)])
 
 
 def _quantiles(y: Array, folds: int, held: int) -> Array:
@@ -64,6 +79,10 @@ def _hold_out(strata: Array, groups: Array | None, split: Split, held: int) -> t
     rows = np.arange(len(strata))
     if not held:
         return rows, rows[:0]
+    if groups is None and held < len(np.unique(strata)):  # too few for each class to have one
+        by_class = np.lexsort([np.random.default_rng(split.seed).random(len(rows)), strata])
+        holdout = by_class[np.arange(held) * len(rows) // held]
+        return np.setdiff1d(rows, holdout), np.sort(holdout)
     try:
         if groups is not None:
             return next(
@@ -83,6 +102,8 @@ def _deal(strata: Array, groups: Array | None, folds: int, random: np.random.Ran
         if (count := len(np.unique(groups))) < folds:
             raise StagewiseError(f"{count} groups are too few for {folds} folds. Lower search.folds in params.yaml.")
         splitter = StratifiedGroupKFold if count <= MOST_STRATIFIED_GROUPS else GroupKFold
+    if np.bincount(strata).max() < folds:
+        raise StagewiseError(f"No class has rows for {folds} folds. Lower search.folds in params.yaml, or add rows.")
     assigned = np.empty(len(strata), np.int16)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # rare classes are checked by name
         for fold, (_, rows) in enumerate(
@@ -115,10 +136,11 @@ def _check_class_counts(searched: Array, y: Array, target: Target, folds: int) -
         return
     total = int((y == rarest).sum())
     outside = f", {counts[rarest]} of them outside the holdout" if counts[rarest] < total else ""
-    options = "lower search.folds or set `split.rare_classes: allow` in params.yaml, " if total > 2 else ""
+    others = [label for place, label in enumerate(target.classes) if counts[place] < folds and place != rarest]
     raise StagewiseError(
         f"The class {target.classes[rarest]!r} of {target.name!r} has {total} row{'s' * (total != 1)}{outside}: "
-        f"too few for {folds} folds. You can {options}add rows, merge the class into another, or remove its rows."
+        f"too few for {folds} folds.{f' So have {listed(others)}.' if others else ''} You can lower search.folds or "
+        "set `split.rare_classes: allow` in params.yaml, add rows, merge the class into another, or remove its rows."
     )
 
 

@@ -26,6 +26,11 @@ def of_bytes(path: Path) -> str:
 def of_file(path: Path, root: Path = Path(), *, remembered: bool = True) -> str:
     """Return the hash by which stamps know a file."""
     path = root / path
+    if path.is_dir():  # a table in several files
+        parts = sorted(part.relative_to(path) for part in path.rglob("*") if part.is_file())
+        return of_text(
+            str([(str(part), of_file((path / part).absolute(), root, remembered=remembered)) for part in parts])
+        )
     if not path.is_file():
         return MISSING
     status = path.stat()

@@ -89,6 +89,7 @@ def _prepare(experiment: Experiment) -> Iterator[Step]:
     user_code = params.features.function is not None
     table = {"target": data.target, "id": data.id, "task": experiment.task, "features": params.features}
     keys = {"group": params.split.group, "time": params.split.time}
+    later = {"copies": params.split.copies, "first_id": data.first_id}
     yield Step(
         "ingest",
         "prepare",
@@ -102,7 +103,7 @@ def _prepare(experiment: Experiment) -> Iterator[Step]:
         "clean",
         "prepare",
         "clean.clean",
-        table | keys | {"positive": data.positive},
+        table | keys | {"positive": data.positive} | {key: value for key, value in later.items() if value is not None},
         processed("table", "columns"),
         processed("train", "schema"),
         user_code=user_code,
@@ -111,7 +112,7 @@ def _prepare(experiment: Experiment) -> Iterator[Step]:
         yield Step(
             "clean_test",
             "prepare",
-            "clean.clean_test",
+            "clean_test.clean_test",
             {"read": params.read} | _form(experiment),
             processed("schema"),
             processed("test"),

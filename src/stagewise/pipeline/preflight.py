@@ -35,7 +35,7 @@ def check_settings(workflow: Any) -> None:
 def check_raw_files(plan: Plan) -> None:
     for step in plan.steps.values():
         for key, file in step.raw.items():
-            if Path(file).is_file():
+            if Path(file).exists():
                 _check_dvc_watches(Path(file))
             elif Path(f"{file}.dvc").exists():
                 raise StagewiseError(f"{file} is tracked by DVC but is not here. Run `dvc pull`.")

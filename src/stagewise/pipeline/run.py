@@ -66,9 +66,10 @@ class Run:
         """Return an input function: Snakemake says what is forced only after it has parsed the rules."""
 
         def of(wildcards: Any) -> dict[str, Any]:
-            files = step.inputs | {f"after_{number}": path for number, path in enumerate(step.after)}
+            # A settled step waits for nothing: if Snakemake ran it, it would skip stale steps below it.
             if step.name not in self._why:
-                return {name: self._ancient(path) for name, path in files.items()}
+                return {name: self._ancient(path) for name, path in step.inputs.items()}
+            files = step.inputs | {f"after_{number}": path for number, path in enumerate(step.after)}
             shards = gather(self.shard_marker(step)) if gather and self.shardable(step) else []
             for path in step.files:
                 if os.path.lexists(path) and os.lstat(path).st_mtime >= Path(self._trigger).stat().st_mtime:
@@ -97,15 +98,24 @@ class Run:
     def reason(self, step: Step) -> Callable[[Any], str]:
         return lambda wildcards: self._why.get(step.name, "it was asked for")
 
-    def memory(self, workers: int) -> int:
+    def search_threads(self, wildcards: Any) -> int:
+        """On a cluster the profile's `max-threads` decides, whatever the login node has."""
+        settings = self._workflow.resource_settings
+        if self._workflow.local_exec or not settings.max_threads:
+            return self._workflow.cores
+        self._workflow.global_resources["_cores"] = max(settings.max_threads, settings.cores or 1)
+        return settings.max_threads
+
+    def memory(self, wildcards: Any, threads: int) -> int:
         """Return an estimate in MB, from the size of the training file."""
-        return int(1000 + workers * 500 + (2 + 2 * workers) * self._megabytes)
+        return int(1000 + threads * 250 + (2 + 2 * threads) * self._megabytes)
 
     @cached_property
     def _megabytes(self) -> float:
         """Roughly the size of the training file as plain text."""
         train = Path(self.plan.experiment.params.data.train)
-        return train.stat().st_size / 1e6 * (1 if train.suffix in (".csv", ".tsv") else 4) if train.exists() else 0
+        size = sum(part.stat().st_size for part in (train, *train.rglob("*")) if part.is_file())
+        return size / 1e6 * (1 if train.suffix in (".csv", ".tsv") else 4)
 
     def execute(self, name: str, threads: int) -> None:
         step = self.plan.steps[name]
@@ -134,7 +144,7 @@ class Run:
             housekeeping.tidy(self.plan)
             housekeeping.break_links(path for step in steps for path in step.files)
             for step in steps:
-                if step.name in self._forced:
+                if step.name in self._forced and not self._workflow.touch:
                     Path(step.stamp).unlink(missing_ok=True)
                     if step.rule == "search":
                         shutil.rmtree(Path(paths.SCORES, step.settings["recipe"].kind), ignore_errors=True)

@@ -14,6 +14,14 @@ GAP_WORDS = (
     *("?", "-", "--", "–", "—", ".", "#n/a", "#div/0!", "#value!", "#num!", "#null!", "#ref!"),
     *("inf", "-inf", "+inf", "infinity", "-infinity"),
 )
+# What `pd.read_csv` turns into a gap, even in a category.
+PANDAS_GAPS = (
+    *("NA", "N/A", "n/a", "None", "NULL", "null", "NaN", "nan", "-NaN", "-nan", "<NA>"),
+    *("#N/A", "#NA", "#N/A N/A", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
+)
+# Every kind of space, the NULs of fixed-width exports, and the mark that ended a DOS file.
+PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\x1a"
+_HALF_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20}
 
 
 class Unreadable(Exception):
@@ -25,6 +33,15 @@ class Unreadable(Exception):
 
 class Ambiguous(Unreadable):
     """A number that can be read two ways."""
+
+
+def is_blank(row: Iterable[str]) -> bool:
+    return not any(cell.strip(PADDING) for cell in row)
+
+
+def half_width(text: str) -> str:
+    """Return full-width digits, letters and marks as the usual ones."""
+    return text if text.isascii() else text.translate(_HALF_WIDTH)
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
@@ -39,12 +56,12 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return pc.if_else(pc.is_nan(column), None, pc.if_else(whole, digits, column.cast(pa.string())))
     if pa.types.is_boolean(column.type):
         return pc.if_else(column, "True", "False")
-    return column.cast(pa.string())
+    return column if pa.types.is_large_string(column.type) else column.cast(pa.string())
 
 
 def trimmed(column: pa.ChunkedArray, gaps: Iterable[str]) -> pa.ChunkedArray:
-    """Return the cells without surrounding space, and null where they spell a gap in any case."""
-    text = pc.utf8_trim_whitespace(as_text(column))
+    """Return the cells without their padding, and null where they spell a gap in any case."""
+    text = pc.utf8_trim(as_text(column), PADDING)
     words = [gap.lower() for gap in gaps]
     is_gap = pc.is_in(pc.utf8_lower(text) if any(words) else text, pa.array(words, pa.string()))
     return pc.if_else(is_gap, None, text) if pc.any(is_gap).as_py() else text

@@ -1,20 +1,18 @@
 """CSV and TSV files, as people save them."""
 
 import bz2
-import codecs
 import csv
 import gzip
 import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import chardet
 import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,23 +20,21 @@ import pyarrow.csv
 
 from stagewise.errors import StagewiseError, listed
 from stagewise.params import Read
-from stagewise.reading.header import find_header
+from stagewise.reading import encoding
+from stagewise.reading.cells import PADDING, is_blank
+from stagewise.reading.footer import LAST_ROWS, count_footer
+from stagewise.reading.header import FIRST_ROWS, find_header
+from stagewise.reading.quoting import uses_quoting
 from stagewise.reading.sources import Source
 
 BLOCK_BYTES = 4 * 2**20
-SAMPLE_BYTES = 2**16
-SAMPLE_ROWS = 100
-# What spreadsheets save in. Fewer choices make a guess from a few accents much safer.
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5hkscs"),
-)
-ENCODING_REMEDY = "Save it as UTF-8, or name its encoding with read.encoding in params.yaml (--encoding for init)."
+EDGE = 2**16  # how much of a file's start and end is looked at closely
 
 
 def _only_member(path: Path) -> IO[bytes]:
     archive = zipfile.ZipFile(path)
-    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+    files = (PurePosixPath(member.filename) for member in archive.infolist() if not member.is_dir())
+    names = [str(file) for file in files if not file.name.startswith(".") and file.name != "Thumbs.db"]
     if len(names) != 1:
         raise StagewiseError(f"{path} holds {len(names)} files: {listed(names)}. Unpack it, and name one.")
     return archive.open(names[0])
@@ -54,27 +50,40 @@ OPENERS: dict[str, Callable[[Path], Any]] = {
 
 
 class Delimited(Source):
-    def __init__(self, path: Path, read: Read) -> None:
+    encoding: str
+    separator: str
+
+    def __init__(self, path: Path, read: Read, expected: Sequence[str], usual_encoding: str | None) -> None:
         self.name, self._path = str(path), path
-        self.encoding = read.encoding or ""
         csv.field_size_limit(BLOCK_BYTES)
-        with self._explained():
-            self.encoding = codecs.lookup(read.encoding or self._detect_encoding()).name
-            if self.encoding == "utf-8":
-                self.encoding = "utf-8-sig"
-            self.separator = read.separator or self._sniff_separator()
-            first = list(islice(self._records(), SAMPLE_ROWS + (read.header_row or 0)))
-        self.header = find_header([row for _, row in first], self.name, read.header_row)
+        with self._explained(), self._open() as file:
+            self.encoding = read.encoding or encoding.unicode_form(file.read(EDGE), self.name)
+            try:
+                start, end, has_quotes = self._scan()
+            except UnicodeError:
+                if read.encoding or self.encoding != encoding.UTF8:
+                    raise
+                with self._open() as again:
+                    self.encoding = encoding.legacy_encoding(again, self.name, usual_encoding)
+                start, end, has_quotes = self._scan()
+            self.separator = read.separator or _sniff_separator(start)
+            self._quoting = not has_quotes or uses_quoting(self._lines(), self.separator, self.name)
+            first = list(islice(self._records(self._lines()), FIRST_ROWS + (read.header_row or 0)))
+        self.header = find_header([row for _, row in first], self.name, read.header_row, expected)
         self._header_line = first[self.header.row][0]
+        last = [row for _, row in self._records(io.StringIO(end, newline=""))][-LAST_ROWS:]
+        under = last[len(last) - count_footer(last, len(self.header.names)) :]
+        # The last line of a value with line breaks may look like a note, but it ends in a quote.
+        self.footer = [row for row in under if not is_blank(row) and '"' not in "".join(row)]
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         with self._explained(), self._open() as file:
             for batch in pyarrow.csv.open_csv(file, **self._options()):
-                yield _without_blank_rows(pa.table(batch)).select(columns)
+                yield self._only_data(pa.table(batch)).select(columns)
 
-    def read(self, columns: Sequence[str]) -> pa.Table:
+    def _read(self, columns: Sequence[str]) -> pa.Table:
         with self._explained(), self._open() as file:
-            return _without_blank_rows(pyarrow.csv.read_csv(file, **self._options())).select(columns)
+            return self._only_data(pyarrow.csv.read_csv(file, **self._options())).select(columns)
 
     def place(self, row: int) -> str:
         return self.places([row])[0]
@@ -87,48 +96,60 @@ class Delimited(Source):
     def _open(self) -> IO[bytes]:
         return OPENERS.get(self._path.suffix.lower(), lambda path: path.open("rb"))(self._path)
 
-    def _detect_encoding(self) -> str:
-        with self._open() as file:
-            sample = file.read(SAMPLE_BYTES)
-            # Plain ASCII says nothing, so the sample is the first text that has more in it.
-            while sample.isascii() and b"\0" not in sample and (more := file.read(BLOCK_BYTES)):
-                sample = more
-            if b"\0" not in sample:
-                lines = (sample + file.readline(SAMPLE_BYTES)).splitlines(keepends=True)
-                sample = b"".join(line for line in lines if not line.isascii())
-        if (encoding := chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]) is None:
-            raise StagewiseError(f"{self.name} is not text. Stagewise reads CSV, TSV, .parquet and .xlsx files.")
-        return encoding
+    def _text(self) -> IO[str]:
+        return io.TextIOWrapper(self._open(), self.encoding, newline="")
 
-    def _sniff_separator(self) -> str:
-        with io.TextIOWrapper(self._open(), self.encoding) as text:
-            sample = "".join(islice(iter(lambda: text.readline(SAMPLE_BYTES), ""), 30))
-        dialect = clevercsv.Sniffer().sniff(sample[:SAMPLE_BYTES].replace("\0", ""), delimiters=[",", ";", "\t", "|"])
-        return (dialect and dialect.delimiter) or ","
+    def _lines(self) -> Iterator[str]:
+        with self._text() as text:
+            yield from text
 
-    def _records(self) -> Iterator[tuple[int, list[str]]]:
+    def _scan(self) -> tuple[str, str, bool]:
+        """Decode the whole file. Return its start, its end and whether it has a quote."""
+        with self._text() as text:
+            start = end = text.read(EDGE)
+            has_quotes = '"' in start
+            while block := text.read(BLOCK_BYTES):
+                end, has_quotes = (end + block[-EDGE:])[-EDGE:], has_quotes or '"' in block
+        return start.removeprefix("\ufeff"), end, has_quotes
+
+    def _records(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         """Yield each record with the line on which it ends."""
-        with io.TextIOWrapper(self._open(), self.encoding, newline="") as text:
-            reader = csv.reader(text, delimiter=self.separator or ",")
-            for row in reader:
-                yield reader.line_num, row
+        quoting: Any = csv.QUOTE_MINIMAL if self._quoting else csv.QUOTE_NONE
+        reader = csv.reader((line.removeprefix("\ufeff") for line in lines), delimiter=self.separator, quoting=quoting)
+        for row in reader:
+            yield reader.line_num, row
+
+    def _is_data(self, row: list[str]) -> bool:
+        return not is_blank(row) and row not in self.footer
 
     def _data(self) -> Iterator[tuple[int, list[str]]]:
-        return ((line, row) for line, row in self._records() if line > self._header_line and "".join(row).strip())
+        records = self._records(self._lines())
+        return ((line, row) for line, row in records if line > self._header_line and self._is_data(row))
+
+    def _only_data(self, table: pa.Table) -> pa.Table:
+        """Return the table without its blank rows and its footer."""
+        for row in ([""] * table.num_columns, *self.footer):
+            if len(row) == table.num_columns:
+                table = _without(table, row)
+        return table
 
     def _options(self) -> dict[str, Any]:
+        def uneven(row: pyarrow.csv.InvalidRow) -> str:
+            return "error" if any(self._is_data(cells) for _, cells in self._records([row.text])) else "skip"
+
         names = self.header.names
         return {
             "read_options": pyarrow.csv.ReadOptions(
                 column_names=names,
                 skip_rows=self._header_line,
-                encoding="utf8" if self.encoding == "utf-8-sig" else self.encoding,
+                encoding="utf8" if self.encoding == encoding.UTF8 else self.encoding,
                 block_size=BLOCK_BYTES,
             ),
             "parse_options": pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=True,
-                invalid_row_handler=lambda row: "error" if row.text.strip(f'{self.separator} \t"\x1a') else "skip",
+                quote_char='"' if self._quoting else False,
+                newlines_in_values=self._quoting,
+                invalid_row_handler=uneven,
             ),
             "convert_options": pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         }
@@ -141,11 +162,7 @@ class Delimited(Source):
             except pa.ArrowInvalid as error:
                 raise StagewiseError(self._first_bad_row(error)) from None
         except UnicodeError:
-            raise StagewiseError(f"{self.name} is not all {self.encoding} text. {ENCODING_REMEDY}") from None
-        except (KeyError, IndexError):
-            raise
-        except LookupError:
-            raise StagewiseError(f"Unknown encoding {self.encoding!r}. Try utf-8, cp1252 or gbk.") from None
+            raise StagewiseError(f"{self.name} is not all {self.encoding} text. {encoding.REMEDY}") from None
         except (OSError, EOFError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
             raise StagewiseError(f"{self.name} cannot be read ({error}). Export or download it again.") from None
 
@@ -162,11 +179,17 @@ class Delimited(Source):
         return f"{self.name} cannot be read as a table ({error}). Export it again."
 
 
-def _without_blank_rows(table: pa.Table) -> pa.Table:
-    blank = None
-    for column in table.columns:
-        empty = pc.equal(pc.utf8_trim_whitespace(column), "")
-        blank = empty if blank is None else pc.and_(blank, empty)
-        if not pc.any(blank).as_py():
+def _sniff_separator(start: str) -> str:
+    lines = "".join(start.replace("\0", "").splitlines(keepends=True)[:30])
+    dialect = clevercsv.Sniffer().sniff(lines, delimiters=[",", ";", "\t", "|"])
+    return (dialect and dialect.delimiter) or ","
+
+
+def _without(table: pa.Table, row: Sequence[str]) -> pa.Table:
+    same = None
+    for column, cell in zip(table.columns, row):
+        equal = pc.equal(pc.utf8_trim(column, PADDING), cell.strip(PADDING))
+        same = equal if same is None else pc.and_(same, equal)
+        if not pc.any(same).as_py():
             return table
-    return table.filter(pc.invert(blank))
+    return table.filter(pc.invert(same))

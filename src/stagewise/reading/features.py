@@ -1,13 +1,13 @@
 """From typed columns to features: decided on the training table, then applied to any table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from stagewise import limits
 from stagewise.errors import StagewiseError
-from stagewise.params import Features
 from stagewise.reading.cells import Unreadable, as_text
 from stagewise.reading.dates import Date
 from stagewise.reading.function import add_columns
@@ -21,9 +21,9 @@ from stagewise.schema import ID, Feature, Schema
 FEW_LEVELS = 12
 
 
-def decide_features(table: pa.Table, listed: Features) -> list[Feature]:
+def decide_features(table: pa.Table, roles: Sequence[tuple[str, str]]) -> list[Feature]:
     features: list[Feature] = []
-    for name, role in listed.roles():
+    for name, role in roles:
         match role:
             case "continuous" | "discrete":
                 features.append(Feature(name=name, source=name, role=role))
@@ -113,7 +113,7 @@ def read_features(source: Source, schema: Schema, *, with_id: bool = True) -> It
     """Yield the features of a file other than the training file, in batches."""
     known = [name for name in schema.columns.types if name != schema.target.name]
     source.require([name for name in schema.sources if name in known], "which params.yaml lists as a feature")
-    if schema.id and with_id:
+    if schema.id and with_id and schema.first_id is None:
         source.require([schema.id], "which params.yaml names as data.id")
     wanted = known if schema.function else [name for name in known if name in (*schema.sources, schema.id)]
     first_row = 0
@@ -122,6 +122,11 @@ def read_features(source: Source, schema: Schema, *, with_id: bool = True) -> It
             table = schema.columns.parse(batch, source, first_row=first_row)
             if schema.function:
                 table = add_columns(table, schema.function, schema.columns, schema.sources)
+                if missing := [name for name in schema.sources if name not in table.column_names]:
+                    raise StagewiseError(f"{schema.function} makes no {missing[0]!r} for these rows. Make it for any.")
+            if schema.first_id is not None and schema.id not in table.column_names:
+                numbers = schema.first_id + first_row + np.arange(len(table))
+                table = table.append_column(schema.id, pa.array(numbers).cast(pa.string()))
             yield feature_table(table, schema)
             first_row += len(batch)
     if not first_row:

@@ -7,12 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stagewise.errors import StagewiseError, describe
 from stagewise.imports import import_object
-from stagewise.reading.cells import Unreadable, distinct, spread
+from stagewise.reading.cells import Unreadable, as_text, distinct, spread
 from stagewise.reading.columns import Columns, Text
+from stagewise.reading.levels import level_key
 from stagewise.reading.numbers import Number
+
+RANDOM_ROWS, MOST_LONE_ROWS = 8, 40  # that the function is given one at a time
 
 
 def add_columns(table: pa.Table, function: str, columns: Columns, wanted: Sequence[str]) -> pa.Table:
@@ -45,20 +49,42 @@ def add_columns(table: pa.Table, function: str, columns: Columns, wanted: Sequen
 
 def check_row_wise(table: pa.Table, whole: pa.Table, function: str, columns: Columns, wanted: Sequence[str]) -> None:
     """Refuse a function whose value for a row depends on other rows: it would leak across folds."""
-    rows = np.random.default_rng(0).permutation(len(table))[: min(500, max(1, len(table) // 3))]
-    alone = add_columns(table.take(rows), function, columns, wanted)
-    for name in wanted:
-        if name in alone.column_names and not _same(alone[name], whole[name].take(rows)):
-            raise StagewiseError(
-                f"{function} gives {name!r} other values when it sees other rows, so it would leak across folds "
-                "and change at prediction. Compute it from each row alone; `preprocess` fills gaps and scales."
-            )
+    order = np.random.default_rng(0).permutation(len(table))
+    made = [name for name in wanted if name not in table.column_names or not whole[name].equals(table[name])]
+    for rows in (
+        order[: min(500, max(1, len(table) // 3))],
+        *([row] for row in _telling_rows(table, whole, made, order)),
+    ):
+        try:
+            alone = add_columns(table.take(rows), function, columns, wanted)
+        except StagewiseError:
+            continue  # a prediction that fails on so few rows says so, and gives no wrong number
+        for name in wanted:
+            if name in alone.column_names and not _same(alone[name], whole[name].take(rows)):
+                raise StagewiseError(
+                    f"{function} gives {name!r} other values when it sees other rows, so it would leak across folds "
+                    "and change at prediction. Compute it from each row alone; `preprocess` fills gaps and scales."
+                )
+
+
+def _telling_rows(table: pa.Table, whole: pa.Table, made: Sequence[str], order: np.ndarray) -> list[int]:
+    """Return a few rows, then those that filling or clipping would touch: each column's extremes, and a gap."""
+    rows = order[:RANDOM_ROWS].tolist()
+    for column in whole.select(made).columns:
+        if not pa.types.is_null(column.type) and not pa.types.is_nested(column.type):
+            ranks = pc.sort_indices(column).to_numpy()
+            rows += [ranks[0], ranks[len(column) - column.null_count - 1]]
+    rows += [pc.index(column.is_null(), True).as_py() for column in table.columns if column.null_count]
+    return list(dict.fromkeys(map(int, rows)))[:MOST_LONE_ROWS]
 
 
 def _same(left: pa.ChunkedArray, right: pa.ChunkedArray) -> bool:
     if all(pa.types.is_floating(side.type) or pa.types.is_integer(side.type) for side in (left, right)):
-        return np.allclose(left.to_numpy(), right.to_numpy(), rtol=1e-9, atol=0, equal_nan=True)
-    return left.to_pylist() == right.to_pylist()
+        return np.allclose(left.to_numpy(), right.to_numpy(), rtol=1e-9, atol=1e-12, equal_nan=True)
+    if any(pa.types.is_temporal(side.type) for side in (left, right)):
+        return left.to_pylist() == right.to_pylist()
+    ours, theirs = ([text and level_key(text) for text in as_text(side).to_pylist()] for side in (left, right))
+    return ours == theirs
 
 
 def _shown(column: pa.ChunkedArray, kind: object) -> "pd.Series":

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 
 from stagewise import limits
 from stagewise.errors import StagewiseError
+from stagewise.reading.cells import PADDING
 
 Rows = Sequence[Sequence[str]]
 
+FIRST_ROWS = 100
+MOST_HEADER_ROWS = 3
 NO_HEADER = "Its first row holds data, so it seems to have no header row. Add a line of column names."
 
 
@@ -21,8 +24,19 @@ class Header:
     doubtful: bool = False  # it may be a row of data
 
 
-def find_header(rows: Rows, file: str, header_row: int | None = None) -> Header:
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+def match_name(name: str, columns: Sequence[str]) -> str:
+    """Return the column that a name stands for: itself, or the only one that differs from it in letter case."""
+    if name in columns:
+        return name
+    fitting = [column for column in columns if column.casefold() == name.casefold()]
+    return fitting[0] if len(fitting) == 1 else name
+
+
+def find_header(rows: Rows, file: str, header_row: int | None = None, expected: Sequence[str] = ()) -> Header:
+    rows = [[cell.strip(PADDING) for cell in row] for row in rows]
+    filled = [sum(map(bool, row)) for row in rows]
+    if any(row and row[0].lower().startswith("@relation") for row in rows):
+        raise StagewiseError(f"{file} is in ARFF format, which Stagewise does not read. Save it as CSV or parquet.")
     if not any(filled):
         raise StagewiseError(f"{file} is empty. It needs a header row and rows of data.")
     width = Counter(len(row) for row, cells in zip(rows[::-1], filled[::-1]) if cells).most_common(1)[0][0]
@@ -30,19 +44,30 @@ def find_header(rows: Rows, file: str, header_row: int | None = None) -> Header:
         usual = max(cells for row, cells in zip(rows, filled) if len(row) == width)
         # A title has fewer cells than the table, or leaves most of them blank.
         at = next(i for i, row in enumerate(rows) if filled[i] > usual / 2 and len(row) >= min(usual, width))
+        at = _row_with_names(rows, at, expected)
     elif (at := header_row - 1) >= len(rows):
         raise StagewiseError(f"{file} has no row {header_row}. Correct read.header_row in params.yaml.")
 
     cells = [" ".join(cell.split()) for cell in rows[at]]
     while len(cells) > width and not cells[-1]:
         cells.pop()
-    if len(cells) == width - 1 and not any(row[-1].strip() for row in rows[at + 1 :] if len(row) == width):
+    if len(cells) == width - 1 and not any(row[-1] for row in rows[at + 1 :] if len(row) == width):
         cells.append("")
     like_data = [_like_data(cell, column, rows[at + 1 :]) for column, cell in enumerate(cells) if cell]
     numbered = cells == [str(number) for number in range(len(cells))]
     if header_row is None and len(rows) > at + 1 and all(like_data) and not numbered:
         raise StagewiseError(f"{file}: {NO_HEADER}")
     return name_columns(cells, file, row=at, doubtful=sum(like_data) > 0.4 * len(like_data))
+
+
+def _row_with_names(rows: Rows, first: int, expected: Sequence[str]) -> int:
+    """Return, of several header rows, the one that holds most of the expected names."""
+    wanted = {name.casefold() for name in expected}
+    found = {first: sum(cell.casefold() in wanted for cell in rows[first])}
+    for at, row in enumerate(rows[first + 1 : first + MOST_HEADER_ROWS], first + 1):
+        if not any(_like_data(cell, column, rows[at + 1 :]) for column, cell in enumerate(row) if cell):
+            found[at] = sum(cell.casefold() in wanted for cell in row)
+    return max(found, key=found.__getitem__)
 
 
 def name_columns(cells: Sequence[str], file: str, *, row: int = 0, doubtful: bool = False) -> Header:
@@ -59,4 +84,4 @@ def name_columns(cells: Sequence[str], file: str, *, row: int = 0, doubtful: boo
 def _like_data(cell: str, column: int, below: Rows) -> bool:
     if re.fullmatch(r"[-+]?\d[\d.,/:-]*", cell):
         return True
-    return any(column < len(row) and row[column].strip() == cell for row in below)
+    return any(column < len(row) and row[column] == cell for row in below)

@@ -3,15 +3,17 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from stagewise.prediction import Array
-from stagewise.reading.cells import as_text, distinct, spread
+from stagewise.reading.cells import as_text, distinct, half_width, spread
 
 _NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,](\d*?)0*)?")
+LONGEST_CODE = 5
 
 
 def level_key(text: str) -> str:
@@ -23,26 +25,53 @@ def level_key(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
+def _loose_key(text: str) -> str:
+    """Return the level's key whatever its letter case and the width of its characters."""
+    return level_key(half_width(text)).casefold()
+
+
+def _is_code(text: str) -> bool:
+    """Whether its letter case may be all that tells it from another level, as in `mW`, `Aa` or `x7Q`."""
+    if text.lower() == text.upper() or text.lower() in ("no", "ok") or len(text) > LONGEST_CODE:
+        return False
+    return len(text) < 3 or any(map(str.isdigit, text)) or text not in (text.lower(), text.upper(), text.title())
+
+
 def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
 
 
 def find_levels(column: pa.ChunkedArray) -> list[str]:
     """Return the levels as first spelled, numbers in numeric order ahead of text."""
+    texts = as_text(column).unique().drop_null().to_pylist()
+    codes = {_loose_key(text) for text in texts if _is_code(text)}
     spellings: dict[str, str] = {}
-    for text in as_text(column).unique().drop_null().to_pylist():
-        spellings.setdefault(level_key(text), text)
-    order = sorted(spellings, key=lambda key: (float(key) if is_number(key) else math.inf, key))
-    return [spellings[key] for key in order]
+    for text in texts:
+        spellings.setdefault(level_key(text) if _loose_key(text) in codes else _loose_key(text), text)
+    return sorted(spellings.values(), key=_order)
+
+
+def _order(level: str) -> tuple[float, str]:
+    key = level_key(level)
+    return float(key) if is_number(key) else math.inf, key
 
 
 class LevelIndex:
     def __init__(self, levels: Sequence[str]) -> None:
+        self._count = len(levels)
         self._places = {level_key(level): place for place, level in enumerate(levels)}
+        loose = {place: _loose_key(level) for place, level in enumerate(levels) if not _is_code(level)}
+        sharing = Counter(loose.values())
+        self._loose = {key: place for place, key in loose.items() if sharing[key] == 1}
+
+    def find(self, text: str) -> int | None:
+        """Return the place of the level that a text spells."""
+        place = self._places.get(level_key(text))
+        return self._loose.get(_loose_key(text)) if place is None else place
 
     def codes(self, column: pa.ChunkedArray) -> Array:
         """Return each row's place among the levels: NaN for a gap, and one past the last for a new level."""
         if not len(column):
             return np.empty(0)
         texts, places = distinct(column if pa.types.is_dictionary(column.type) else as_text(column))
-        return spread((self._places.get(level_key(text), len(self._places)) for text in texts), places)
+        return spread((self._count if place is None else place for place in map(self.find, texts)), places)

@@ -1,19 +1,16 @@
-"""Tables to read from: parquet files, workbooks and data frames, and what all sources share."""
+"""What every table shares, whatever its format."""
 
-import datetime
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from stagewise import limits
 from stagewise.errors import StagewiseError, listed, suggest
-from stagewise.params import Read
-from stagewise.reading.header import NO_HEADER, Header, find_header, name_columns
+from stagewise.reading.header import NO_HEADER, Header, Rows, match_name, name_columns
 
+LONG_TEXT_BYTES = 2**29  # past this a column gets 64-bit offsets, since Arrow's usual text ends at 2 GB
 BATCH_ROWS = 65_536
 
 
@@ -23,14 +20,51 @@ class Source(ABC):
     name: str
     header: Header
     separator: str | None = None
+    encoding: str | None = None
+    footer: Rows = ()  # totals and notes under the table, which are left out
+    index: Sequence[str] = ()  # the columns that pandas stored its index in
+
+    @cached_property
+    def unusable(self) -> dict[str, tuple[int, str]]:
+        """By column, how many cells were read as gaps although they spell none, and the first of them."""
+        return {}
+
+    def notes(self) -> Iterator[str]:
+        """Yield what was left out or lost in reading so far."""
+        for row in self.footer:
+            yield f"Left out a line under the table in {self.name}: {' '.join(filter(None, row))[:80]!r}."
+        for name, (count, example) in self.unusable.items():
+            cells = "1 cell" if count == 1 else f"{count:,} cells"
+            yield f"Read as gaps: {cells} of {name} in {self.name}, such as {example[:40]!r}."
 
     @abstractmethod
     def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         """Yield these columns, a bounded number of rows at a time."""
 
     def read(self, columns: Sequence[str]) -> pa.Table:
+        table = self._read(columns)
+        for place, (name, column) in enumerate(zip(table.column_names, table.columns)):
+            if pa.types.is_string(column.type) and column.nbytes > LONG_TEXT_BYTES:
+                table = table.set_column(place, name, column.cast(pa.large_string()))
+        return table
+
+    def _read(self, columns: Sequence[str]) -> pa.Table:
         batches = list(self.batches(columns))
         return pa.concat_tables(batches) if batches else pa.table({})
+
+    def _plain(self, table: pa.Table) -> pa.Table:
+        """Return a table whose text is stored in the plain way, and not as bytes, views or a dictionary."""
+        columns = {}
+        for name, column in zip(table.column_names, table.columns):
+            if pa.types.is_dictionary(column.type):
+                column = column.cast(column.type.value_type)
+            if "binary" in str(column.type).partition("<")[0] or pa.types.is_string_view(column.type):
+                try:
+                    column = column.cast(pa.large_string())
+                except pa.ArrowInvalid:
+                    raise StagewiseError(f"{self.name}, column {name!r}: its bytes are not text. Remove it.") from None
+            columns[name] = column
+        return pa.table(columns)
 
     def place(self, row: int) -> str:
         """Return where a user finds a row of data, counted from 0."""
@@ -51,7 +85,7 @@ class Subset(Source):
 
     def __init__(self, whole: Source, rows: Sequence[int]) -> None:
         self.name, self.header, self.separator = whole.name, whole.header, whole.separator
-        self._whole, self._rows = whole, rows
+        self.encoding, self._whole, self._rows = whole.encoding, whole, rows
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         yield self._whole.read(columns).take(self._rows)
@@ -60,18 +94,22 @@ class Subset(Source):
         return self._whole.place(self._rows[row])
 
 
-class Parquet(Source):
-    def __init__(self, path: Path) -> None:
-        self.name = str(path)
-        try:
-            self._file = pq.ParquetFile(path)
-        except pa.ArrowInvalid:
-            raise StagewiseError(f"{path} is not a whole parquet file. Export it again.") from None
-        self.header = name_columns(self._file.schema_arrow.names, self.name)
+class Renamed(Source):
+    """A later file under the training file's names, where only their letter case differs."""
+
+    def __init__(self, source: Source, known: Sequence[str]) -> None:
+        self.name, self.footer, self._source = source.name, source.footer, source
+        others = [name for name in source.header.names if name not in known]
+        ours = {match_name(name, others): name for name in known if name not in source.header.names}
+        self._theirs = {ours.get(name, name): name for name in source.header.names}
+        self.header = replace(source.header, names=list(self._theirs))
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
-        for batch in self._file.iter_batches(BATCH_ROWS, columns=columns):
-            yield pa.table(batch)
+        for batch in self._source.batches([self._theirs[name] for name in columns]):
+            yield batch.rename_columns(list(columns))
+
+    def place(self, row: int) -> str:
+        return self._source.place(row)
 
 
 class InMemory(Source):
@@ -81,54 +119,4 @@ class InMemory(Source):
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         for start in range(0, len(self._table), BATCH_ROWS):
-            yield self._table.select(columns).slice(start, BATCH_ROWS)
-
-
-class Workbook(InMemory):
-    def __init__(self, path: Path, read: Read) -> None:
-        cells = _sheet(path, read.sheet)
-        texts = [[_text(cell) for cell in row] for row in cells[: 100 + (read.header_row or 0)]]
-        header = find_header(texts, str(path), read.header_row)
-        self._rows = [i for i in range(header.row + 1, len(cells)) if any(cell != "" for cell in cells[i])]
-        columns = {name: column_of([cells[i][j] for i in self._rows]) for j, name in enumerate(header.names)}
-        super().__init__(str(path), pa.table(columns))
-        self.header = header
-
-    def place(self, row: int) -> str:
-        return f"row {self._rows[row] + 1}"
-
-
-def _sheet(path: Path, name: str | None) -> list[list[Any]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    if path.stat().st_size > limits.WORKBOOK_BYTES:
-        raise StagewiseError(f"{path} is over the {limits.WORKBOOK_BYTES // 10**6} MB limit of a workbook. Use CSV.")
-    try:
-        book = CalamineWorkbook.from_path(path)
-        if name is not None and name not in book.sheet_names:
-            raise StagewiseError(f"{path} has no sheet {name!r}. {suggest(name, book.sheet_names)}")
-        sheets = [
-            book.get_sheet_by_name(each, load_merged_cells=False) for each in ([name] if name else book.sheet_names)
-        ]
-    except CalamineError as error:
-        raise StagewiseError(f"{path} cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
-    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]
-    if len(tables) > 1:
-        raise StagewiseError(
-            f"{path} has tables on several sheets: {listed(sheet.name for sheet in tables)}. "
-            "Name one with read.sheet in params.yaml, or --sheet for init."
-        )
-    return tables[0].to_python(skip_empty_area=False)
-
-
-def column_of(cells: Sequence[Any]) -> pa.Array:
-    """Return Python values as numbers if they all are, and otherwise as text."""
-    if all(cell == "" or type(cell) is float for cell in cells):
-        return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
-    return pa.array([_text(cell) for cell in cells], pa.string())
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return cell.isoformat(" ") if isinstance(cell, datetime.datetime) else str(cell)
+            yield self._plain(self._table.select(columns).slice(start, BATCH_ROWS))

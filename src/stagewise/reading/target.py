@@ -1,5 +1,8 @@
 """The target column: its classes, and the rows that have none."""
 
+import re
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -7,8 +10,12 @@ from stagewise import limits
 from stagewise.errors import StagewiseError, listed, suggest
 from stagewise.kinds import Task
 from stagewise.reading.cells import GAP_WORDS, trimmed
-from stagewise.reading.levels import find_levels, is_number, level_key
+from stagewise.reading.levels import LevelIndex, find_levels, is_number, level_key
 from stagewise.schema import Target
+
+YES = ("yes", "true", "positive", "pos", "ja", "oui", "si", "sí", "sim", "是")
+NO = ("no", "false", "negative", "neg", "none", "nein", "non", "否", "0", "-1")
+LETTERS = {"y": "n", "t": "f", "j": "n"}  # each yes-like only beside its own opposite
 
 
 def labelled(column: pa.ChunkedArray, task: Task) -> pa.ChunkedArray:
@@ -20,11 +27,20 @@ def labelled(column: pa.ChunkedArray, task: Task) -> pa.ChunkedArray:
     return trimmed(column, ("nan", "#n/a", "<na>") if worded else GAP_WORDS).is_valid()
 
 
-def decide_target(name: str, column: pa.ChunkedArray, task: Task, positive: str | bool | None) -> Target:
+def decide_target(
+    name: str,
+    column: pa.ChunkedArray,
+    task: Task,
+    positive: str | bool | None,
+    *,
+    given_as: str = "params.yaml: data.positive",
+) -> Target:
     count = pc.count_distinct(column).as_py()
     classes = find_levels(column) if task == "classification" and count <= limits.CLASSES else []
     if (len(classes) or count) < 2:
         raise StagewiseError(f"The target {name!r} has fewer than two values, so there is nothing to predict.")
+    if task == "regression" and positive is not None:
+        raise StagewiseError(f"{given_as}: a regression has no classes. Remove it, or set the task to classification.")
     if task == "regression":
         return Target(name=name, task=task)
     if not classes:
@@ -33,10 +49,21 @@ def decide_target(name: str, column: pa.ChunkedArray, task: Task, positive: str 
             "If it is a quantity, use `task: regression` and a metric such as rmse."
         )
     if positive is None:
-        return Target(name=name, task=task, classes=classes, positive=1 if len(classes) == 2 else None)
+        place = _default_positive(classes, column) if len(classes) == 2 else None
+        return Target(name=name, task=task, classes=classes, positive=place)
     if len(classes) > 2:
-        raise StagewiseError(f"params.yaml: data.positive needs two classes, not {listed(classes)}. Remove it.")
-    keys = [level_key(label) for label in classes]
-    if (key := level_key(str(positive))) not in keys:
-        raise StagewiseError(f"params.yaml: data.positive: no class {positive!r}. {suggest(positive, classes)}")
-    return Target(name=name, task=task, classes=classes, positive=keys.index(key))
+        raise StagewiseError(f"{given_as} needs two classes, not {listed(classes)}. Remove it.")
+    if (place := LevelIndex(classes).find(str(positive))) is None:
+        raise StagewiseError(f"{given_as}: no class {positive!r}. {suggest(positive, classes)}")
+    return Target(name=name, task=task, classes=classes, positive=place)
+
+
+def _default_positive(classes: list[str], column: pa.ChunkedArray) -> int:
+    """Return the yes-like class if there is one, and otherwise the rarer, or else the last."""
+    words = [level_key(label).casefold() for label in classes]
+    for place, (word, other) in enumerate((words, words[::-1])):
+        denies = re.fullmatch(rf"(?:no|not|non)[\W_]*{re.escape(word)}", other)
+        if word in YES or (other in NO and word not in NO) or LETTERS.get(word) == other or denies:
+            return place
+    first, last = np.bincount(LevelIndex(classes).codes(column).astype(int))
+    return 0 if first < last else 1

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stagewise.learning.dataset import Dataset
+from stagewise.learning.keys import row_hashes
 from stagewise.learning.relevance import giveaways
 from stagewise.learning.splits import Splits
 from stagewise.prediction import Array
@@ -50,10 +51,7 @@ def audit_data(data: Dataset, splits: Splits, test: Array | None) -> Audit:
 
 
 def _twins(columns: list[Array], sides: Array) -> float:
-    hashes = np.zeros(len(sides), np.uint64)
-    for column in columns:
-        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(column)
-    seen = pd.Series(sides).groupby(hashes, sort=False)
+    seen = pd.Series(sides).groupby(row_hashes(columns), sort=False)
     return float((seen.transform("min") != seen.transform("max")).mean())
 
 

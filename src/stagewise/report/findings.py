@@ -73,7 +73,7 @@ def _duplicates(results: Results) -> Iterator[Finding]:
             "Duplicate rows lie across the split",
             f"{audit.twins:.0%} of rows have an identical row, target included, in another fold or across the holdout. "
             "If they are copies of one case, models are scored on rows that they have seen.",
-            ["Set `split.group` to a column that the copies share, or remove the copies from the training file."],
+            ["Set `split.copies: together`, or `split.group` to a column that the copies share."],
         )
 
 

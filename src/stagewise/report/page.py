@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from stagewise.metrics import METRICS, show_score
 from stagewise.parallel import spread
+from stagewise.params import as_list
 from stagewise.pipeline.stamp import Stamp, flatten
 from stagewise.prediction import Array
 from stagewise.report import curves
@@ -73,7 +74,7 @@ def make_page(results: Results, points: Points | None, stamps: list[Stamp], work
         learners=learners,
         disagreement=curves.disagreement(results, learners),
         class_counts=np.bincount(results.y) if target.classes else None,
-        unused=[name for name in results.schema.columns.header if name not in used],
+        unused=[name for name in (*results.schema.columns.header, *results.schema.unlisted) if name not in used],
         stamps=stamps,
         makers={path: stamp.step for stamp in stamps for path in stamp.outputs},
         libraries=dict(sorted((name, version) for stamp in stamps for name, version in stamp.libraries.items())),
@@ -95,6 +96,7 @@ def _template() -> jinja2.Template:
         "coded": _coded,
         "flat": flatten,
         "plain": _plain,
+        "names": lambda names: " and ".join(as_list(names)),
         "made_by": lambda path, makers: makers[path],
     }
     return environment.get_template("report.html")

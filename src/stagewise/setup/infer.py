@@ -1,7 +1,8 @@
 """Looking at the user's files, to draft their params."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,101 +11,209 @@ from stagewise.errors import StagewiseError, listed
 from stagewise.kinds import Task
 from stagewise.learning.dataset import Dataset
 from stagewise.learning.relevance import giveaways
-from stagewise.metrics import DEFAULT_METRIC, METRICS
-from stagewise.params import Features, Submit
-from stagewise.reading.columns import MOSTLY, Nature, Typist
+from stagewise.metrics import DEFAULT_METRIC
+from stagewise.params import Features, Read, Submit
+from stagewise.prediction import Array
+from stagewise.reading.cells import as_text, is_text
+from stagewise.reading.columns import Columns
 from stagewise.reading.features import decide_features, feature_column
 from stagewise.reading.files import open_table
-from stagewise.reading.levels import LevelIndex, level_key
+from stagewise.reading.guessing import Guess
+from stagewise.reading.header import match_name
+from stagewise.reading.inference import TypeInference
+from stagewise.reading.levels import LevelIndex
 from stagewise.reading.matrix import to_matrix
-from stagewise.reading.sources import Source
+from stagewise.reading.sources import Renamed, Source
+from stagewise.reading.spellings import Shown
 from stagewise.reading.target import decide_target
-from stagewise.reading.training import keep_labelled, target_nature
+from stagewise.reading.training import Labelled, keep_labelled, target_nature
 from stagewise.schema import Target
+from stagewise.setup import stand_ins
 from stagewise.setup.request import Request
 from stagewise.setup.roles import LeftOut, role_of
-from stagewise.submission import Layout
+from stagewise.setup.sample import Sample
+from stagewise.setup.signs import names_an_entity
+from stagewise.setup.split import SplitChoice, Tables, choose_split, find_copies, oversampled
 
 MOST_NUMBERED_CLASSES = 15  # a target with more whole numbers than this is taken for a quantity
 SAMPLE_ROWS = 50_000
+
+Roles = dict[str, str | LeftOut]
 
 
 @dataclass(frozen=True)
 class Draft:
     id: str | None
+    first_id: int | None
     target: Target
     metric: str
+    read: Read
     features: Features
     left_out: dict[str, str]
+    split: SplitChoice
     submit: Submit
     rows: int
-    class_counts: list[int]
     sample: Dataset
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
 
 def infer(request: Request) -> Draft:
-    source = open_table(request.train, request.read)
-    test = open_table(request.test, request.read) if request.test else None
-    sample = (
-        open_table(request.sample_submission, request.read.model_construct()) if request.sample_submission else None
-    )
-    source.require([request.target], "which --target names")
-    id = request.id or (sample.header.names[0] if sample and len(sample.header.names) > 1 else None)
-    if id == request.target:
-        raise StagewiseError(f"{id!r} cannot be both the target and the id. Change --id.")
-    for file in filter(None, (source, test) if id else ()):
-        file.require([str(id)], "which --id names" if request.id else "which is the sample submission's first column")
+    source = open_table(request.train, request.read, [request.target])
+    header, test = source.header.names, None
+    if request.test:
+        test = Renamed(open_table(request.test, request.read, header, source.encoding), header)
+    request = request.matched(source)
+    sample = Sample(open_table(request.sample_submission, Read())) if request.sample_submission else None
+    id, first_id = _id(request, source, test, sample)
 
-    raw = source.read(source.header.names)
-    task = request.task or _task(Typist(source, raw, request.read), request.target)
+    raw = source.read(header)
+    task = request.task or _task(TypeInference(source, raw, request.read), raw[request.target], request.target)
     kept = keep_labelled(source, raw, request.target, task, request.read)
-    labels = kept.typist.decide({request.target: target_nature(task)})[1][request.target]
-    target = decide_target(request.target, labels, task, None)
+    labels = kept.inference.decide({request.target: target_nature(task)})[1][request.target]
+    target = decide_target(request.target, labels, task, request.positive, given_as="--positive")
     y = LevelIndex(target.classes).codes(labels).astype(np.intp) if target.classes else labels.to_numpy()
 
-    others = [name for name in source.header.names if name not in (request.target, id)]
-    left_out = {
-        name: LeftOut("the test file does not have it") for name in others if test and name not in test.header.names
-    }
-    natures: dict[str, Nature] = {
-        name: kept.typist.guess(name, mostly=MOSTLY) for name in others if name not in left_out
-    }
-    _, table = kept.typist.decide(natures)
-    roles: dict[str, list[str]] = {}
-    for name in natures:
-        if isinstance(role := role_of(name, table[name], labels), LeftOut):
-            left_out[name] = role
-        else:
-            roles.setdefault(role, []).append(name)
-    if not roles:
-        reasons = listed(f"{name} ({reason.why})" for name, reason in left_out.items())
-        raise StagewiseError(f"{source.name} has no column to learn from{': ' * bool(reasons)}{reasons}. Add some.")
-    notes = [kept.intake.note(request.target)] if kept.intake.unlabelled else []
+    untested = [name for name in header if name != target.name and test and name not in test.header.names]
+    guesses = {name: kept.inference.guess(name) for name in header if name != target.name}
+    columns, table, notes = _parse(kept, guesses, optional=[name for name in (id, *untested) if name in guesses])
+    suspects = stand_ins.in_features(table)
+    stand_in, surely = stand_ins.in_target(y, suspects) if task == "regression" else (None, False)
+    if stand_in is not None and surely:
+        gap = stand_ins.spelled(stand_in)
+        draft = infer(replace(request, read=request.read.model_copy(update={"gaps": [*request.read.gaps, gap]})))
+        note = f"{gap} lies far from the rest of {target.name}, so it is read as a missing value; see read.gaps."
+        return replace(draft, notes=[note, *draft.notes])
+    notes = [*kept.intake.lines(target.name), *notes, *_suspect_notes(suspects, stand_in, target.name)]
+
+    def assign_roles(rows: pa.Table, of_rows: pa.ChunkedArray) -> Roles:
+        roles: Roles = dict.fromkeys(untested, LeftOut("the test file does not have it"))
+        for name in rows.column_names:
+            roles.setdefault(name, role_of(name, rows[name], of_rows, is_index=name in source.index))
+        return {name: role for name, role in roles.items() if name != id}
+
+    roles = assign_roles(table, labels)
+    tables = Tables(table, _parse_test(test, columns), _listed(roles, source), y, target)
+    dropping = SplitChoice()
+    if not request.random_split and (copies := find_copies(tables)) and (label := oversampled(tables)):
+        rows = tables.distinct_rows()
+        roles = assign_roles(table.take(rows), labels.take(rows))
+        tables = replace(tables.take(rows), features=_listed(roles, source))
+        target = decide_target(target.name, labels.take(rows), task, request.positive, given_as="--positive")
+        dropping = SplitChoice(
+            {"copies": "drop"}, [f"Copies are left out, as {label!r} seems oversampled: {copies.why}."]
+        )
+    split = choose_split(tables, request)
+    split = replace(split, keys=split.keys | dropping.keys, reasons=dropping.reasons + split.reasons)
+    group = split.new_groups
+    if group in tables.features and tables.features[1:] and (roles[group] == "categorical" or names_an_entity(group)):
+        roles[group] = LeftOut("it names the groups, and new rows will be in new ones")
+    left_out = {name: role for name, role in roles.items() if isinstance(role, LeftOut)}
     if not id and (id := next((name for name, reason in left_out.items() if reason.is_id), None)):
         notes.append(f"Took {id} as the id of each row.")
 
-    listed_features = Features.model_validate(roles)
-    data = _sample(table, y, target, listed_features)
-    notes += [*_stand_ins(data), *_giveaways(data)]
-    submit = _submit(sample, id, target, request.metric) if sample else Submit()
-    default = DEFAULT_METRIC[task] if submit.form != "probabilities" else "roc_auc" if target.positive else "log_loss"
+    by_role: dict[str, list[str]] = {}
+    for name in _listed(roles, source):
+        by_role.setdefault(str(roles[name]), []).append(name)
+    features = Features.model_validate(by_role)
+    data = _sample(tables.train, tables.y, target, features)
+    submit = sample.submit(id, target, request.metric) if sample else Submit()
+    by_form = "log_loss" if target.positive is None else "roc_auc"
     return Draft(
         id=id,
+        first_id=first_id,
         target=target,
-        metric=request.metric or default,
-        features=listed_features,
+        metric=request.metric or (by_form if submit.form == "probabilities" else DEFAULT_METRIC[task]),
+        read=request.read,
+        features=features,
         left_out={
             name: reason.why
             for name, reason in left_out.items()
             if not (name in source.header.unnamed and reason.why == "it is empty")
         },
+        split=split,
         submit=submit,
-        rows=len(y),
-        class_counts=np.bincount(y).tolist() if target.classes else [],
+        rows=len(tables.y),
         sample=data,
-        notes=notes,
+        notes=[
+            *notes,
+            *_mostly_numbers({name: guesses[name] for name in roles if name not in untested}),
+            *_giveaways(data),
+        ],
     )
+
+
+def _id(request: Request, train: Source, test: Source | None, sample: Sample | None) -> tuple[str | None, int | None]:
+    """Return the id, and the first one if no file has it and the sample only numbers the rows."""
+    predicted = test or train
+    id = request.id or (sample and sample.id(request.target, predicted.header.names))
+    if not id:
+        return None, None
+    id = match_name(id, predicted.header.names)
+    if id == request.target:
+        raise StagewiseError(f"{id!r} cannot be both the target and the id. Change --id.")
+    if sample and id in sample.header and id not in predicted.header.names:
+        first = sample.first_id(id)
+        if first is not None:
+            return id, first
+    predicted.require([id], "which --id names" if request.id else "which is the sample submission's id")
+    return id, None
+
+
+def _task(inference: TypeInference, raw: pa.ChunkedArray, target: str) -> Task:
+    if inference.guess(target).nature != "number":
+        return "classification"
+    texts = as_text(raw).unique().drop_null().to_pylist() if is_text(raw) else []
+    if len(texts) <= MOST_NUMBERED_CLASSES and any((shown := Shown.of(text)) and not shown.exact for text in texts):
+        return "classification"  # bands, such as 0-10 and 11-20
+    values = inference.decide({target: "number"})[1][target].drop_null().unique().to_numpy()
+    few = len(values) <= 2 or (len(values) <= MOST_NUMBERED_CLASSES and (values == np.round(values)).all())
+    return "classification" if few else "regression"
+
+
+def _parse(kept: Labelled, guesses: dict[str, Guess], optional: list[str]) -> tuple[Columns, pa.Table, list[str]]:
+    """Type the columns. An `optional` one can only split the rows, so it is left out if it cannot be read."""
+    columns, table, intake = kept.parse({name: each.nature for name, each in guesses.items() if name not in optional})
+    types, typed = dict(columns.types), dict(zip(table.column_names, table.columns))
+    for name in optional:
+        with suppress(StagewiseError):
+            more, parsed = kept.inference.decide({name: guesses[name].nature})
+            types[name], typed[name] = more.types[name], parsed[name]
+    return columns.model_copy(update={"types": types}), pa.table(typed), intake.notes
+
+
+def _parse_test(test: Source | None, columns: Columns) -> pa.Table:
+    """Return the test file's columns that can be read. The run names the cell that spoils any other."""
+    typed = {}
+    if test and len(raw := test.read([name for name in columns.types if name in test.header.names])):
+        for name in raw.column_names:
+            with suppress(StagewiseError):
+                typed[name] = columns.parse(raw.select([name]), test)[name]
+    return pa.table(typed)
+
+
+def _listed(roles: Roles, source: Source) -> list[str]:
+    if not (names := [name for name, role in roles.items() if isinstance(role, str)]):
+        reasons = listed(f"{name} ({role.why})" for name, role in roles.items() if isinstance(role, LeftOut))
+        raise StagewiseError(f"{source.name} has no column to learn from{': ' if reasons else ''}{reasons}. Add some.")
+    return names
+
+
+def _suspect_notes(suspects: dict[float, list[str]], in_target: float | None, target: str) -> Iterator[str]:
+    columns = {value: names for value, names in suspects.items() if len(names) > 1}
+    for value, names in (columns | ({} if in_target is None else {in_target: [target]})).items():
+        yield (
+            f"{stand_ins.spelled(value)} is read as a number in {listed(names, most=3)}. "
+            f"If it means a missing value, set `read: {{gaps: [{stand_ins.spelled(value)}]}}` in params.yaml."
+        )
+
+
+def _mostly_numbers(guesses: dict[str, Guess]) -> Iterator[str]:
+    for name, guess in guesses.items():
+        if guess.nature == "text" and guess.share > 0.5 and guess.odd:
+            yield (
+                f"{name} is {min(guess.share, 0.99):.0%} numbers, but is not read as one, for values such as "
+                f"{guess.odd[:40]!r}. If they mean a missing value, run init again with --gap for each."
+            )
 
 
 def _giveaways(data: Dataset) -> Iterator[str]:
@@ -115,53 +224,10 @@ def _giveaways(data: Dataset) -> Iterator[str]:
         )
 
 
-def _stand_ins(data: Dataset) -> Iterator[str]:
-    """Point out a value such as -200 or -999 that recurs far below the rest of several columns."""
-    columns: dict[float, list[str]] = {}
-    for feature, column in zip(data.features, data.X.T):
-        values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-        if len(values) > 2 and counts[0] > 2 and values[0] <= -9 and values[0] < 5 * min(values[1], -1):
-            columns.setdefault(values[0], []).append(feature.name)
-    for value, names in columns.items():
-        if len(names) > 1:
-            yield (
-                f"{value:g} is read as a number in {listed(names, most=3)}. "
-                f"If it means a missing value, set `read: {{gaps: [{value:g}]}}` in params.yaml."
-            )
-
-
-def _task(typist: Typist, target: str) -> Task:
-    if typist.guess(target, mostly=MOSTLY) != "number":
-        return "classification"
-    values = typist.decide({target: "number"})[1][target].drop_null().unique().to_numpy()
-    few = len(values) <= 2 or (len(values) <= MOST_NUMBERED_CLASSES and (values == np.round(values)).all())
-    return "classification" if few else "regression"
-
-
-def _sample(table: pa.Table, y: np.ndarray, target: Target, listed_features: Features) -> Dataset:
+def _sample(table: pa.Table, y: Array, target: Target, listed_features: Features) -> Dataset:
     rows = np.sort(np.random.default_rng(0).permutation(len(y))[:SAMPLE_ROWS])
     some = table.take(rows)
-    features = decide_features(some, listed_features)
+    features = decide_features(some, listed_features.roles())
     columns = pa.table({feature.name: feature_column(some[feature.source], feature) for feature in features})
     X, bags = to_matrix(columns, features)
     return Dataset(X, y[rows], features, target, bags)
-
-
-def _submit(sample: Source, id: str | None, target: Target, metric: str | None) -> Submit:
-    """Return the header and the form that a competition's sample submission shows."""
-    header = sample.header.names
-    if id and len(header) == 1:
-        raise StagewiseError(f"{sample.name} has no id column, and --id names one. Leave out one of the two.")
-    values = {level_key(str(value).strip()) for value in sample.read(header[-1:])[0].unique().to_pylist()}
-    are_labels = len(header) <= 2 and values <= set(map(level_key, target.classes))
-    # A sample of zeros and ones may stand for probabilities too.
-    could_be_chances = values <= {"0", "1"} and metric and METRICS[metric].probabilistic and target.positive is not None
-    probabilities = bool(target.classes) and (not are_labels or bool(could_be_chances))
-    try:
-        Layout.of_submission(id, target, probabilities, header)
-    except StagewiseError:
-        raise StagewiseError(
-            f"The columns of {sample.name} ({listed(header)}) do not fit the target {target.name!r}. "
-            "A sample has the id, then the prediction or a column for each class."
-        ) from None
-    return Submit(header=header, form=None if not target.classes else "probabilities" if probabilities else "labels")

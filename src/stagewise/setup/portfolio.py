@@ -4,13 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from stagewise.errors import StagewiseError
 from stagewise.learning.preprocess import repeating
 from stagewise.setup.infer import Draft
+from stagewise.setup.split import HOLDOUT, SEED
 
 Entry = dict[str, Any]
 
-HOLDOUT = 0.15
 SMALL_ROWS, LARGE_ROWS = 5_000, 200_000
 MANY_CLASSES = 8
 ID_VALUES = 100  # whole numbers that repeat may be ids, past the range of ages and percentages
@@ -67,23 +66,12 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
 
     # Four folds fill two or four cores evenly, where a fifth leaves some idle.
     folds = 5 if shape.rows < SMALL_ROWS or (effort == "thorough" and shape.rows <= LARGE_ROWS) else 4
-    search: Entry = {"metric": draft.metric, "folds": folds, "seed": 2}
-    if effort == "thorough" and shape.rows < SMALL_ROWS:
+    search: Entry = {"metric": draft.metric, "folds": min(folds, draft.split.most_folds), "seed": 2}
+    if effort == "thorough" and shape.rows < SMALL_ROWS and "time" not in draft.split.keys:
         search["repeats"] = 3
     if draft.metric in ("f1", "balanced_accuracy") and shape.classes == 2:
         search["tune_threshold"] = True
-    split: Entry = {"holdout": HOLDOUT, "seed": 1992}
-    if shape.classes and (rarest := min(draft.class_counts)) * (1 - HOLDOUT) < folds + 1:
-        label = draft.target.classes[draft.class_counts.index(rarest)]
-        if rarest > 2:
-            split["rare_classes"] = "allow"
-            notes.append(f"The class {label!r} has {rarest} rows, so some folds may validate none of it.")
-        else:
-            raise StagewiseError(
-                f"The class {label!r} of {draft.target.name!r} has {rarest} row{'s' * (rarest > 1)}: too few for "
-                f"{folds} folds. Add rows, merge the class into another, or remove its rows. "
-                "If the target is a quantity, pass --task regression."
-            )
+    split = {"holdout": HOLDOUT, "seed": SEED} | draft.split.keys
     preprocess = {"impute": "median", "flag_gaps": True, "scale": "standard", "category_gaps": "level"}
     return Portfolio(preprocess, split, search, models, notes)
 

@@ -1,12 +1,12 @@
 """Writing a project's files, and putting them under git and DVC."""
 
 import json
+import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from ruamel.yaml import YAML
 
 from stagewise import experiment
 from stagewise.errors import StagewiseError, listed
+from stagewise.setup import repository
 from stagewise.setup.request import Request
 
 RAW = "data/raw"
@@ -51,11 +52,14 @@ def init_table(folder: Path, request: Request) -> list[str]:
     _refuse_overwriting(folder, ["params.yaml", *TEMPLATES])
     draft = infer(request)
     files = {key: file for key, file in (("train", request.train), ("test", request.test)) if file}
-    names = {key: re.sub(r"[^\w.-]", "_", file.name).lstrip(".-") for key, file in files.items()}
+    names = {
+        key: re.sub(r"[^\w.-]", "_", file.resolve().name if file.is_dir() else file.name).lstrip(".-")
+        for key, file in files.items()
+    }
     if names["train"] == names.get("test"):
         names["test"] = f"test_{names['test']}"
     chosen = portfolio(draft, request.effort)
-    read = request.read.model_dump(exclude_defaults=True)
+    read = draft.read.model_dump(exclude_defaults=True)
     params = render(
         "params.yaml.jinja",
         draft=draft,
@@ -76,9 +80,11 @@ def init_table(folder: Path, request: Request) -> list[str]:
     return [
         f"Made a project in {folder}: {target.task} of {target.name}, {kind}, "
         f"from {draft.rows:,} rows, scored by {draft.metric}.",
+        *([] if target.positive is None else [f"The positive class is {target.classes[target.positive]!r}."]),
         *(f"  {role}: {listed(columns, most=12)}" for role, columns in roles.items()),
         *(f"Left out {name}: {why}." for name, why in draft.left_out.items()),
         *draft.notes,
+        *draft.split.reasons,
         *chosen.notes,
         f"Models ({request.effort} effort): {listed(chosen.models, most=30)}.",
         f"Correct any of this in {folder / 'params.yaml'}.",
@@ -113,7 +119,7 @@ def _yaml(value: Any) -> str:
 
 
 def _copier(file: Path) -> Writer:
-    return lambda path: shutil.copyfile(file, path)
+    return lambda path: shutil.copytree(file, path) if file.is_dir() else shutil.copyfile(file, path)
 
 
 def _next_steps(folder: Path) -> str:
@@ -140,53 +146,43 @@ def _create(folder: Path, params: str, raw: Mapping[str, Writer | None], *, cach
     if not shutil.which("git"):
         raise StagewiseError("A project needs git, which is not installed. Install it, and run this again.")
 
-    (folder / RAW).mkdir(parents=True, exist_ok=True)
-    for name, write in raw.items():
-        if write:
-            write(folder / RAW / name)
-    _start_repositories(folder)
-    for name, text in texts.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():
-            path.write_text(text, "utf-8")
-        elif name in APPENDED:
-            with path.open("a", encoding="utf-8") as file:
-                file.write(f"\n{text}")
-    _track(folder, [f"{RAW}/{name}" for name in raw], cached=cached)
+    pointers = [f"{RAW}/{name}{suffix}" for name in raw for suffix in ("", ".dvc")]
+    with _undone_on_failure(folder, [*texts, *pointers, f"{RAW}/.gitignore", ".dvc", ".git"]):
+        (folder / RAW).mkdir(parents=True, exist_ok=True)
+        for name, write in raw.items():
+            if write:
+                write(folder / RAW / name)
+        repository.start(folder)
+        for name, text in texts.items():
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists():
+                path.write_text(text, "utf-8")
+            elif name in APPENDED:
+                with path.open("a", encoding="utf-8") as file:
+                    file.write(f"\n{text}")
+        repository.track(folder, [f"{RAW}/{name}" for name in raw], cached=cached)
 
 
-def _git(folder: Path, *arguments: str) -> str | None:
-    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
-    return done.stdout.strip() if done.returncode == 0 else None
-
-
-def _dvc(folder: Path, *arguments: str) -> None:
-    done = subprocess.run(
-        [sys.executable, "-m", "dvc", *arguments], cwd=folder, capture_output=True, text=True, check=False
-    )
-    if done.returncode:
-        raise StagewiseError(f"`dvc {arguments[0]}` failed in {folder}: {done.stderr.strip()}")
-
-
-def _start_repositories(folder: Path) -> None:
-    # DVC cannot work in a folder that the enclosing repository ignores.
-    if _git(folder, "rev-parse", "--git-dir") is None or _git(folder, "check-ignore", ".dvc/config"):
-        _git(folder, "init", "--quiet")
-    if not (folder / ".dvc").exists():
-        _dvc(folder, "init", "--quiet", *(["--subdir"] if _git(folder, "rev-parse", "--show-prefix") else []))
-        with (folder / ".dvc/config").open("a") as config:
-            config.write("[core]\n    analytics = false\n    check_update = false\n")
-
-
-def _track(folder: Path, files: list[str], *, cached: bool) -> None:
-    """Put raw files under DVC. Those that git holds stay there, so that a clone needs no `dvc pull`."""
-    files = [file for file in files if not (folder / f"{file}.dvc").exists()]
-    for file in files:
-        if not cached or _git(folder, "ls-files", file):
-            (folder / f"{file}.dvc").write_text(f"outs:\n- path: {Path(file).name}\n  hash: md5\n  cache: false\n")
-    if files:
-        _dvc(folder, "add", "--quiet", *files)
+@contextmanager
+def _undone_on_failure(folder: Path, names: list[str]) -> Iterator[None]:
+    """Leave these paths, and the folders above them, as they were if the block fails."""
+    paths = [folder.resolve() / name for name in names]
+    new = {each for path in paths for each in (path, *path.parents) if not os.path.lexists(each)}
+    appended = {path: path.read_bytes() for path in paths if path.name in APPENDED and path.is_file()}
+    try:
+        yield
+    except BaseException:
+        if folder.resolve() / ".dvc" in new and folder.is_dir():  # `dvc init` has staged its files
+            repository.git(folder, "rm", "-rqf", "--cached", "--ignore-unmatch", ".dvc", ".dvcignore")
+        for path in new:
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+        for path, content in appended.items():
+            path.write_bytes(content)
+        raise
 
 
 def pinned_versions() -> str:

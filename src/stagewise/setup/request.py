@@ -1,6 +1,6 @@
 """What the user asked `init` for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ from stagewise.errors import StagewiseError, suggest
 from stagewise.kinds import Task
 from stagewise.metrics import METRICS
 from stagewise.params import Read
+from stagewise.reading.header import match_name
+from stagewise.reading.sources import Source
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,21 @@ class Request:
     task: Task | None = None
     effort: str = "standard"
     sample_submission: Path | None = None
+    positive: str | None = None
+    group: str | None = None
+    time: str | None = None
+    random_split: bool = False
+
+    def matched(self, train: Source) -> "Request":
+        """Return the request with its columns as the training file spells them."""
+        names: dict[str, Any] = {}
+        for option in ("target", "group", "time"):
+            if given := getattr(self, option):
+                names[option] = match_name(given, train.header.names)
+                train.require([names[option]], f"which --{option} names")
+        if len(set(names.values())) < len(names):
+            raise StagewiseError("Rows cannot be split by the target. Name another column.")
+        return replace(self, **names)
 
     @classmethod
     def of(cls, options: dict[str, Any]) -> "Request":
@@ -41,7 +58,7 @@ class Request:
         try:
             read = Read(**{key: value for key, value in options.items() if key in Read.model_fields})
         except ValidationError as error:
-            raise StagewiseError(
-                f"--{str(error.errors()[0]['loc'][0]).replace('_', '-')}: {error.errors()[0]['msg']}."
-            ) from None
+            first = error.errors()[0]
+            why = first["msg"].removeprefix("Value error, ").rstrip(".")
+            raise StagewiseError(f"--{str(first['loc'][0]).replace('_', '-')}: {why}.") from None
         return cls(read=read, **{key: value for key, value in options.items() if key not in Read.model_fields})

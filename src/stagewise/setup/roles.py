@@ -17,7 +17,7 @@ from stagewise.reading.words import count_characters, count_words, split_words, 
 MOST_COUNTS = 20  # a whole-number column with more values is continuous
 FEW_LEVELS = 50
 ROWS_TO_LEARN_A_LEVEL = 20  # with more, its words add nothing
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|index|key|no|nr|number|instance|row)$|^id[\W_]|^column \d+$|^unnamed)|[a-z]I[dD]$"
 )
 
@@ -28,13 +28,15 @@ class LeftOut:
     is_id: bool = False
 
 
-def role_of(name: str, column: pa.ChunkedArray, target: pa.ChunkedArray) -> str | LeftOut:
+def role_of(name: str, column: pa.ChunkedArray, target: pa.ChunkedArray, *, is_index: bool = False) -> str | LeftOut:
     known = column.drop_null()
     count = pc.count_distinct(known).as_py()
     if count == 0:
         return LeftOut("it is empty")
     if count == 1 and not column.null_count:
         return LeftOut("it is constant")
+    if is_index and re.fullmatch(r"__index_level_\d+__", name):
+        return LeftOut("it is pandas' index")
     if _copies(column, target):
         return LeftOut("it is a copy of the target")
     if pa.types.is_timestamp(column.type):
@@ -42,10 +44,12 @@ def role_of(name: str, column: pa.ChunkedArray, target: pa.ChunkedArray) -> str 
     if count == 1:
         return "categorical"  # its gaps are what it says
     unique = count == len(column)
+    if is_index and unique:
+        return LeftOut("it is pandas' index", is_id=True)
     if pa.types.is_floating(column.type):
         values = known.to_numpy()
         whole = bool((values == np.round(values)).all())
-        if whole and unique and (_ID_NAME.search(name) or (len(values) > 20 and (np.diff(values) == 1).mean() > 0.6)):
+        if whole and unique and (ID_NAME.search(name) or (len(values) > 20 and (np.diff(values) == 1).mean() > 0.6)):
             return LeftOut("it is an id", is_id=True)
         return "discrete" if whole and count <= MOST_COUNTS else "continuous"
     return _role_of_text(known, count, unique)

@@ -28,7 +28,7 @@ def write_choice(job: Job, inputs: Inputs, scores: Scores, winner: list[Result],
     raw = concatenate([result.prediction for result in winner if result.prediction is not None])
     tune = target.scorer(scores.metric.name) if tune_threshold else None
     finish, finished = cross_finish(raw, inputs.y[layout.rows], layout, len(target.classes), tune)
-    column, name = (ID, inputs.schema.id) if inputs.schema.id else (ROW, "row")
+    column, name = (ID, inputs.schema.id) if inputs.schema.id in inputs.schema.columns.header else (ROW, "row")
     ids = read_parquet(job.inputs["train"], [column])[column].take(layout.rows)
     leading = {"id" if name in ("fold", "prediction") else name: ids, "fold": layout.folds}
     write_parquet(job.outputs["out_of_fold"], inputs.predictions.table(finished, leading))

@@ -1,80 +1,88 @@
-"""Make the features of the training file, and replay them on the test file."""
-
-from collections import Counter
-from contextlib import ExitStack
+"""Make the features of the training file."""
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from stagewise.errors import StagewiseError, suggest
+from stagewise.errors import StagewiseError, listed, suggest
 from stagewise.kinds import Task
-from stagewise.params import Features, Read
+from stagewise.learning.keys import copy_numbers, first_copies, group_numbers, time_ranks
+from stagewise.params import Features
 from stagewise.pipeline.job import Job
+from stagewise.prediction import Array
+from stagewise.reading.cells import is_text
 from stagewise.reading.columns import Columns
-from stagewise.reading.features import decide_features, feature_table, read_features
-from stagewise.reading.files import open_table
+from stagewise.reading.features import decide_features, feature_table
 from stagewise.reading.function import add_columns, check_row_wise
-from stagewise.reading.matrix import count_unseen, unseen_note
+from stagewise.reading.header import match_name
+from stagewise.reading.roles import Roles
 from stagewise.reading.target import decide_target
-from stagewise.schema import KEY, ROW, Schema
-from stagewise.stored import parquet_writer, read_json, read_parquet, write_json, write_parquet
-from stagewise.submission import Layout
+from stagewise.schema import KEY, ROW, TIME, Schema
+from stagewise.stored import read_json, read_parquet, write_json, write_parquet
 
 
 def clean(
-    job: Job, *, target: str, id: str | None, task: Task, features: Features, group: str | None, time: str | None,
+    job: Job,
+    *,
+    target: str,
+    id: str | None,
+    task: Task,
+    features: Features,
+    group: str | list[str] | None,
+    time: str | list[str] | None,
     positive: str | bool | None,
-) -> None:  # fmt: skip
+    copies: str | None = None,
+    first_id: int | None = None,
+) -> None:
     columns, typed = read_json(job.inputs["columns"], Columns), read_parquet(job.inputs["table"])
-    table = typed.drop_columns([target, ROW])
+    target = match_name(target, columns.header)
+    given = table = typed.select([name for name in typed.column_names if name in columns.types and name != target])
     if features.function:
-        listed = [column for column, _ in features.roles()]
-        given, table = table, add_columns(table, features.function, columns, listed)
-        for column in filter(None, (*listed, group, time)):
-            if column not in table.column_names:
+        wanted = [match_name(name, columns.header) for name, _ in features.roles()]
+        table = add_columns(given, features.function, columns, wanted)
+    roles = Roles.of([*table.column_names, target], target=target, id=id, features=features, group=group, time=time)
+    used = [*roles.listed, *roles.group, *roles.time]
+    unlisted = [name for name in table.column_names if name not in (*given.column_names, *used)]
+    if features.function:
+        for name in used:
+            if name not in table.column_names:
                 raise StagewiseError(
-                    f"params.yaml names the column {column!r}, which neither the training file nor "
-                    f"{features.function} gives. {suggest(column, table.column_names)}"
+                    f"params.yaml names the column {name!r}, which neither the training file nor "
+                    f"{features.function} gives. {suggest(name, table.column_names)}"
                 )
-        check_row_wise(given, table, features.function, columns, listed)
+        check_row_wise(given, table, features.function, columns, roles.listed)
+    if unlisted:
+        job.say(
+            f"No model gets {listed(unlisted)}, which {features.function} adds. To use one, list it under features."
+        )
+
+    if copies == "drop":
+        rows = first_copies([*table.select(roles.listed).columns, typed[target]])
+        job.say(f"Left out {len(table) - len(rows):,} rows that are copies of others, as split.copies asks.")
+        table, typed = table.take(rows), typed.take(rows)
     schema = Schema(
         columns=columns,
         function=features.function,
-        id=id,
+        id=roles.id,
+        first_id=first_id,
         target=decide_target(target, typed[target], task, positive),
-        features=decide_features(table, features),
+        features=decide_features(table, roles.features),
+        unlisted=unlisted,
     )
+    if positive is None and schema.target.positive is not None:
+        job.say(f"The positive class is {schema.target.classes[schema.target.positive]!r}. data.positive changes it.")
     cleaned = feature_table(table, schema).append_column(target, typed[target]).append_column(ROW, typed[ROW])
-    if key := group or time:
-        if key == target:
-            raise StagewiseError("params.yaml: split: rows cannot be split by the target. Name another column.")
-        cleaned = cleaned.append_column(KEY, _ranks(table[key], key, is_time=bool(time)))
+    if (key := _split_key(table, typed, roles, copies)) is not None:
+        cleaned = cleaned.append_column(KEY, [key])
     write_parquet(job.outputs["train"], cleaned)
     write_json(job.outputs["schema"], schema)
 
 
-def _ranks(column: pa.ChunkedArray, name: str, *, is_time: bool) -> pa.Array:
-    if is_time and pa.types.is_string(column.type):
-        raise StagewiseError(
-            f"params.yaml: split.time: {name!r} is not all dates or numbers. List it under features.dates."
-        )
-    if column.null_count:
-        raise StagewiseError(
-            f"params.yaml: split: {name!r} is blank in {column.null_count:,} rows. Fill or remove them."
-        )
-    return pc.rank(column, tiebreaker="dense").cast(pa.int64())
-
-
-def clean_test(job: Job, *, read: Read, probabilities: bool, header: list[str] | None) -> None:
-    schema = read_json(job.inputs["schema"], Schema)
-    Layout.of_submission(schema.id, schema.target, probabilities, header)  # refuses a header that cannot be filled
-    unseen = Counter[str]()
-    with ExitStack() as stack:
-        writer = None
-        # A row group per batch, so that a submission is predicted in the same batches as by `stagewise predict`.
-        for table in read_features(open_table(job.inputs["test"], read), schema):
-            writer = writer or stack.enter_context(parquet_writer(job.outputs["test"], table.schema))
-            writer.write_table(table, row_group_size=len(table))
-            unseen += count_unseen(table, schema.features)
-    if unseen:
-        job.say(unseen_note(unseen))
+def _split_key(table: pa.Table, typed: pa.Table, roles: Roles, copies: str | None) -> Array | None:
+    if roles.group:
+        return group_numbers(table.select(roles.group).columns)
+    if not roles.time:
+        return copy_numbers(table.select(roles.listed).columns) if copies == "together" else None
+    times = {name: table[name] for name in roles.time}
+    times |= {name: typed[TIME + name] for name in times if is_text(times[name]) and TIME + name in typed.column_names}
+    if texts := [name for name, column in times.items() if is_text(column)]:
+        raise StagewiseError(f"params.yaml: split.time: {texts[0]!r} is not dates or numbers. Name a column that is.")
+    return time_ranks(list(times.values()))

@@ -10,6 +10,7 @@ from stagewise.stored import read_parquet, write_splits
 
 def split(job: Job, *, split: Split, folds: int, repeats: int, seed: int) -> None:
     inputs = Inputs(job)
-    key = read_parquet(job.inputs["train"], [KEY])[KEY].to_numpy() if split.group or split.time else None
+    keyed = split.group or split.time or split.copies == "together"
+    key = read_parquet(job.inputs["train"], [KEY])[KEY].to_numpy() if keyed else None
     splits = make_splits(inputs.y, inputs.target, key, split, folds=folds, repeats=repeats, seed=seed)
     write_splits(job.outputs["split"], splits)

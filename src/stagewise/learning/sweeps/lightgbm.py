@@ -40,13 +40,17 @@ class LightGBMSweep(StagedSweep):
             fitting = booster.train_set
             for X in watched:
                 rows = fitting if X is data.X else fitting.create_valid(X, np.zeros(len(X)), params=fitting.params)
+                if rows is not fitting:
+                    booster.add_valid(rows, "")
                 readers.append(partial(read, booster, rows))
 
+        # Rows attached later would miss the starting score if the first round found no split.
+        attach.before_iteration = True  # type: ignore[attr-defined]
+
         def after_round(training: lightgbm.callback.CallbackEnv) -> None:
-            attach(training)
             visit(readers)
 
-        self.fit(estimator.set_params(metric="None"), data, callbacks=[after_round])
+        self.fit(estimator.set_params(metric="None"), data, callbacks=[attach, after_round])
 
     def predict(self, estimator: Any, X: Array) -> Prediction:
         booster = estimator if isinstance(estimator, lightgbm.Booster) else estimator.booster_

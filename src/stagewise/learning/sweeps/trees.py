@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
+import sklearn
 
 from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import Prepared
@@ -13,6 +13,8 @@ from stagewise.learning.sweeps.plain import Score, Sweep, Trial, is_count
 from stagewise.prediction import Array
 
 SEED_BOUND = np.iinfo(np.int32).max
+# Growing an ensemble's trees ourselves copies how these versions of scikit-learn seed them. Any other fits its own.
+TESTED_VERSIONS = ("1.9.", "1.10.")
 
 
 def least_split(split: int, leaf: int) -> int:
@@ -48,7 +50,8 @@ class Grower:
 
     @staticmethod
     def takes(*tables: Array) -> bool:
-        return all(np.abs(X).max() <= np.finfo(np.float32).max for X in tables)  # false with gaps
+        tested = sklearn.__version__.startswith(TESTED_VERSIONS)
+        return tested and all(np.abs(X).max() <= np.finfo(np.float32).max for X in tables)  # false with gaps
 
     def seeded(self, seed: int) -> np.random.RandomState:
         self._tree.random_state.seed(seed)
@@ -57,7 +60,7 @@ class Grower:
     def grow(self, seed: int, weights: Array | None) -> Any:
         """Return a new tree's nodes. Only the first has its parameters checked."""
         self.seeded(seed)
-        with config_context(skip_parameter_validation=hasattr(self._tree, "tree_"), assume_finite=True):
+        with sklearn.config_context(skip_parameter_validation=hasattr(self._tree, "tree_"), assume_finite=True):
             return self._tree.fit(self._X, self._y, sample_weight=weights, check_input=False).tree_
 
 

@@ -12,7 +12,7 @@ for step in RUN.steps("ingest", "clean"):
         localrule: True
         threads: workflow.cores
         resources:
-            mem_mb=RUN.memory(workflow.cores),
+            mem_mb=RUN.memory,
         params:
             reason=RUN.reason(step),
         message:
@@ -35,7 +35,7 @@ for step in RUN.steps("clean_test", "split", "survey"):
         localrule: True
         threads: 1
         resources:
-            mem_mb=RUN.memory(1),
+            mem_mb=RUN.memory,
         params:
             reason=RUN.reason(step),
         message:

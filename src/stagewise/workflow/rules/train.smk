@@ -12,9 +12,9 @@ for step in RUN.steps("search", combiners=False):
                 touch(RUN.shard_marker(step)),
             log:
                 f"logs/shard_{step.model}-{{scatteritem}}.log",
-            threads: workflow.cores
+            threads: RUN.search_threads
             resources:
-                mem_mb=RUN.memory(workflow.cores),
+                mem_mb=RUN.memory,
             params:
                 search=step.name,
             run:
@@ -30,9 +30,9 @@ for step in RUN.steps("search", combiners=False):
         log:
             step.log,
         priority: 1
-        threads: workflow.cores
+        threads: RUN.search_threads
         resources:
-            mem_mb=RUN.memory(workflow.cores),
+            mem_mb=RUN.memory,
         params:
             reason=RUN.reason(step),
         message:
@@ -55,7 +55,7 @@ for step in RUN.steps("search", combiners=True) + RUN.steps("refit", "evaluate",
         localrule: RUN.is_small(step)
         threads: 1
         resources:
-            mem_mb=RUN.memory(1),
+            mem_mb=RUN.memory,
         params:
             reason=RUN.reason(step),
         message:
