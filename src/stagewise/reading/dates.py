@@ -71,7 +71,7 @@ class Date(BaseModel, frozen=True):
             return ((moments - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(1, "s").as_unit("s")).to_numpy(float, True)
         year, month, day, time = np.array([self._parts(text) for text in texts]).T
         months = ((year - 1970) * 12 + month - 1).astype(int).astype("datetime64[M]")
-        days = months.astype("datetime64[D]") + (day - 1).astype(int)
+        days = months.astype("datetime64[D]") + (day - 1).astype(int).astype("timedelta64[D]")
         real = (days.astype("datetime64[M]") == months) & (month >= 1) & (month <= 12) & (year > 1) & (year < 9999)
         return np.where(real, days.astype(int) * DAY + time, np.nan)
 

@@ -51,6 +51,9 @@ def _guess_numbers(counts: Counts) -> Guess:
     share, odd = _share(counts, fitting)
     # Among a few numbers, a word that recurs is one more level and no slip.
     level = odd is not None and len(counts) <= 2 * FEW_VALUES and counts[odd] > 2
+    worded = any(text[-1].isalpha() or not number.exact for text, number in shown.items() if text in fitting)
+    if len(counts) <= FEW_VALUES and worded and len(fitting) < len(counts) and (share < MOSTLY or len(fitting) < 3):
+        return Guess("text", 0)  # levels such as 1Story and Split
     if share < MOSTLY or level:
         return Guess("text", share, odd)
     if _are_labels(shown):

@@ -13,7 +13,6 @@ from stagewise.learning.keys import copy_numbers, row_hashes, time_ranks
 from stagewise.metrics import area_under_roc
 from stagewise.prediction import Array
 from stagewise.reading.cells import is_text
-from stagewise.setup.roles import ID_NAME
 
 LATER = 0.8  # the chance that a test row is later than a training row
 BEYOND = 0.99  # the same for a number whose name says nothing of time
@@ -28,7 +27,7 @@ TIME_WORDS = {"date", "datetime", "time", "timestamp", "dt", "t", "period", "ste
 BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob"}
 ENTITY_WORDS = {
     *("patient", "subject", "participant", "person", "customer", "client", "user", "member", "account", "student"),
-    *("household", "player", "speaker", "device", "machine", "engine", "animal", "session", "pid", "uid"),
+    *("household", "player", "speaker", "device", "machine", "engine", "animal", "session"),
 }
 
 
@@ -44,8 +43,12 @@ def _words(name: str) -> list[str]:
 
 
 def names_an_entity(name: str) -> bool:
-    words = [word for word in _words(name) if word not in ("name", "code")]
-    return bool(ID_NAME.search(name) or (words and words[-1].removesuffix("id") in ENTITY_WORDS))
+    words = [word for word in _words(name) if word not in ("name", "code", "no", "nr", "number", "key")]
+    return (
+        words[-1:] in (["id"], ["uuid"], ["guid"], ["pid"], ["uid"])
+        or words[:1] == ["id"]
+        or "".join(words).removesuffix("id") in ENTITY_WORDS
+    )
 
 
 def _joined(train: pa.Table, test: pa.Table, names: Sequence[str]) -> list[pa.ChunkedArray]:
