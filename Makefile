@@ -17,8 +17,9 @@ test: lint
 lint: .venv/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/snakefmt --check Snakefile src/stagewise/workflow src/stagewise/setup/templates
+	$(BIN)/snakefmt --check Snakefile workflow src/stagewise/setup/templates
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # In an environment of its own: with the Slurm plugin installed, Snakemake always starts half a second later.
 test-services: .venv-services/.installed

@@ -1,5 +1,6 @@
 # Each stage calls Snakemake, which reruns only the steps whose stamps no longer match. Outputs persist for that reason.
 # params.yaml is a dependency as well as the params because DVC takes 1 and 1.0 for the same value.
+# A run adds to these lists the files that your own rules and code read and write.
 stages:
   prepare:
     cmd: snakemake prepare
@@ -16,7 +17,7 @@ stages:
     outs:
       - results/models: {persist: true}
   report:
-    cmd: snakemake report
+    cmd: snakemake
     deps: [data/processed, results/models, params.yaml, src, Snakefile, requirements.txt]
     outs:
       - results/report.html: {persist: true}

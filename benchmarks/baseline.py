@@ -10,9 +10,9 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_sp
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-from stagewise import experiment
+from stagewise.config import experiment
+from stagewise.dataset.schema import Target
 from stagewise.learning.estimators import build
-from stagewise.schema import Target
 
 
 def grid_search(project: experiment.Experiment, model: str, cores: int) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from stagewise import experiment
+from stagewise.config import experiment
 
 import tables
 from measure import CORES, TINY, Ratio, run, snakemake

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from stagewise import experiment
-from stagewise.kinds import KINDS
-from stagewise.learning.candidates import Scores
-from stagewise.learning.search import Search
-from stagewise.pipeline import paths
-from stagewise.pipeline.job import Job
-from stagewise.steps.inputs import Inputs
+from stagewise.artifacts.inputs import Inputs
+from stagewise.config import experiment
+from stagewise.config.kinds import KINDS
+from stagewise.core import paths
+from stagewise.core.job import Job
+from stagewise.search.candidates import Scores
+from stagewise.search.grid import GridSearch
 
 import tables
 from baseline import grid_search
@@ -33,10 +33,10 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def ours(model: str, cores: int = CORES, racing: bool = False) -> Scores:
     project = experiment.load()
-    files = {name: Path(path) for name, path in paths.processed("train", "schema", "split").items()}
+    files = {Path(file).stem: Path(paths.PROCESSED, file) for file in ("train.parquet", "schema.json", "split.parquet")}
     inputs, entry = Inputs(Job(model, files, {}, cores, "", "")), project.entries[model]
     space = replace(entry.space, racing=racing)
-    search = Search(inputs.data, inputs.splits, entry.recipe, space, project.metric, workers=cores)
+    search = GridSearch(inputs.data, inputs.splits, entry.recipe, space, project.metric, workers=cores)
     search.details((scores := search.run()).winner())
     return scores
 

@@ -9,7 +9,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from stagewise.pipeline import one_thread  # noqa: F401
+from stagewise.core import one_thread  # noqa: F401
 
 import commands
 import searches

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
-from stagewise.kinds import KINDS, Form
-from stagewise.params import Model, Params, Section
+from stagewise.config.kinds import KINDS, Form
+from stagewise.config.params import Model, Params, Section
 
 INTRODUCTION = """\
 # Params

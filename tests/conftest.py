@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from stagewise.pipeline import one_thread  # noqa: F401
+from stagewise.core import one_thread  # noqa: F401
 
 # The commands under test are those of the environment that runs the tests.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

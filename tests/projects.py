@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -11,12 +12,12 @@ import numpy as np
 import pandas as pd
 from ruamel.yaml import YAML
 
-from stagewise import experiment
-from stagewise.imports import import_object, project_code
-from stagewise.pipeline import digests
-from stagewise.pipeline.plan import Plan
-from stagewise.pipeline.runner import Runner
-from stagewise.pipeline.staleness import Stamper
+from stagewise import workflow
+from stagewise.config import experiment
+from stagewise.engine.adapter.parsing import read_graph
+from stagewise.engine.runner import Runner
+from stagewise.provenance import digests
+from stagewise.provenance.staleness import Stamper
 
 CHECKOUT = Path(__file__).parents[1]
 TINY = {
@@ -35,11 +36,20 @@ def steps_of(*models):
 class InProcess:
     """Stands in for the launcher where a test is about the steps, and not about Snakemake."""
 
-    def run(self, action, job, settings, log):
-        for path in job.outputs.values():
+    preloading = True
+
+    def run(self, call, tell):
+        for path in call.job.outputs.values():
             path.parent.mkdir(parents=True, exist_ok=True)
-        with project_code(Path()):
-            import_object(f"stagewise.steps.{action}")(job, **settings)
+        call()
+
+
+def graph():
+    return read_graph(workflow.path())
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (CHECKOUT / "docs" / page).read_text(), re.DOTALL)
 
 
 class Project:
@@ -128,15 +138,12 @@ class Project:
 
     def run_steps(self, *names):
         """Bring steps up to date in this process. The project must be the working directory."""
-        plan = Plan(experiment.load())
-        runner = Runner(plan, Stamper())
+        steps = graph()
+        runner = Runner(experiment.load(), steps, Stamper())
         runner.launcher = InProcess()
-        runner.check_models([step for step in plan.steps.values() if step.rule == "search"])
-        return {
-            step.name
-            for step in plan.lineage(*(plan.steps[name] for name in names or plan.steps))
-            if runner.run(step, 1)
-        }
+        runner.check_models([step for step in steps.steps.values() if "space" in step.settings.values])
+        wanted = steps.lineage(*(steps.steps[name] for name in names or steps.steps))
+        return {step.name for step in wanted if runner.run(step, 1, print)}
 
 
 def table(rows=240, classes=("a", "b"), seed=0, noise=1.0):

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-from stagewise.atomic import replacing
+from stagewise.core.atomic import replacing
 
 
 def test_two_jobs_of_one_process_can_write_the_same_file_at_once(tmp_path):

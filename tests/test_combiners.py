@@ -9,14 +9,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from stagewise.config.params import Params, Split
+from stagewise.config.recipes import resolve
+from stagewise.core.prediction import Prediction
+from stagewise.dataset.schema import Target
+from stagewise.dataset.splitters import make_splits
 from stagewise.learning.combiners import combiner_for
-from stagewise.learning.committee import search_combiner
-from stagewise.learning.splitting import make_splits
-from stagewise.params import Params, Split
 from stagewise.predict import predict
-from stagewise.prediction import Prediction
-from stagewise.recipes import resolve
-from stagewise.schema import Target
+from stagewise.search.combiners import search_combiner
 
 from projects import table
 

@@ -7,16 +7,12 @@ import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
-from stagewise.kinds import KINDS
-from stagewise.metrics import METRICS
+from stagewise.config.kinds import KINDS
+from stagewise.core.metrics import METRICS
 
-from projects import CHECKOUT, Project
+from projects import CHECKOUT, Project, blocks
 
 DOCS = CHECKOUT / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
 def test_the_params_reference_is_what_the_schema_generates():

@@ -36,6 +36,7 @@ def titanic(tmp_path_factory):
     project = example("titanic", folder, env)
     said = project.snakemake(env=env)
     assert "Report: results/report.html" in said and "weighted_average" in said.split("accuracy")[-1]
+    assert len(said.splitlines()) <= 60
     return project
 
 

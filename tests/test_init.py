@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stagewise import experiment
+from stagewise.config import experiment
 from stagewise.learning.estimators import check_entry
 from stagewise.setup.infer import infer
 from stagewise.setup.portfolio import portfolio

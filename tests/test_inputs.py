@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stagewise.errors import StagewiseError
+from stagewise.core.errors import StagewiseError
 
 from projects import table
 

@@ -36,7 +36,7 @@ def test_every_imported_package_is_declared():
     needs = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
     declared = {canonicalize_name(re.match(r"[\w.-]+", each)[0]) for each in needs}
     imported = set()
-    for path in (CHECKOUT / "src/stagewise").rglob("*.py"):
+    for path in (*CHECKOUT.glob("src/stagewise/**/*.py"), *CHECKOUT.glob("scripts/*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]

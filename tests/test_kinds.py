@@ -4,9 +4,9 @@ import pytest
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.preprocessing import MinMaxScaler
 
-from stagewise.kinds import KINDS
-from stagewise.metrics import METRICS
-from stagewise.stored import read_splits
+from stagewise.artifacts.tables import read_splits
+from stagewise.config.kinds import KINDS
+from stagewise.core.metrics import METRICS
 
 from projects import table
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from stagewise.metrics import METRICS, Scorer
-from stagewise.prediction import Prediction
+from stagewise.core.metrics import METRICS, Scorer
+from stagewise.core.prediction import Prediction
 
 
 @pytest.mark.parametrize(("classes", "positive"), [(2, 1), (2, 0), (4, None)])

@@ -6,13 +6,13 @@ import time
 import psutil
 import pytest
 
-from stagewise.errors import StagewiseError
-from stagewise.parallel import spread
+from stagewise.core.errors import StagewiseError
+from stagewise.core.parallel import map_unordered
 
 
 def test_tasks_are_shared_between_workers_that_then_end():
     before = psutil.Process().children()
-    results = dict(spread(lambda task: (task**2, os.getpid()), range(20), 3))
+    results = dict(map_unordered(lambda task: (task**2, os.getpid()), range(20), 3))
     assert {task: square for task, (square, _) in results.items()} == {task: task**2 for task in range(20)}
     assert len({pid for _, pid in results.values()} - {os.getpid()}) == 3
     assert psutil.Process().children() == before
@@ -20,7 +20,7 @@ def test_tasks_are_shared_between_workers_that_then_end():
 
 def test_a_workers_error_is_raised_with_its_traceback():
     with pytest.raises(ZeroDivisionError) as caught:
-        list(spread(lambda task: 1 / task, range(4), 2))
+        list(map_unordered(lambda task: 1 / task, range(4), 2))
     assert "1 / task" in caught.value.__notes__[0]
 
 
@@ -29,7 +29,7 @@ def test_a_worker_killed_while_idle_costs_nothing():
         time.sleep(0.3 * task)
         return os.getpid()
 
-    results = spread(work, [0, 1], 2)
+    results = map_unordered(work, [0, 1], 2)
     os.kill(next(results)[1], signal.SIGKILL)
     assert [task for task, _ in results] == [1]
 
@@ -41,7 +41,7 @@ def test_a_worker_killed_in_the_middle_of_its_answer_is_reported():
             threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGKILL)).start()
         return bytes(10**7 * task)
 
-    results = spread(work, [0, 1], 2)
+    results = map_unordered(work, [0, 1], 2)
     assert next(results)[0] == 0
     time.sleep(1)  # nothing reads the pipe meanwhile, so the answer is stuck in it
     with pytest.raises(StagewiseError, match="A worker was killed"):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from stagewise.errors import StagewiseError
-from stagewise.experiment import parse
-from stagewise.kinds import KINDS
+from stagewise.config.experiment import parse
+from stagewise.config.kinds import KINDS
+from stagewise.core.errors import StagewiseError
 from stagewise.learning.estimators import check_entry
 
 START = "data: {train: a.csv, target: y}\nfeatures: {continuous: [x]}\n"

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 import skops.io
 
-from stagewise.errors import StagewiseError
-from stagewise.experiment import load as load_experiment
+from stagewise.artifacts.model_file import load
+from stagewise.config.experiment import load as load_experiment
+from stagewise.core.errors import StagewiseError
 from stagewise.predict import predict
 from stagewise.reading import delimited
-from stagewise.saved import load
 
 from projects import table
 

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from stagewise import limits
-from stagewise.errors import StagewiseError
-from stagewise.params import Read
+from stagewise.config.params import Read
+from stagewise.core import limits
+from stagewise.core.errors import StagewiseError
 from stagewise.reading.files import open_table
 from stagewise.reading.inference import TypeInference
 from stagewise.reading.levels import find_levels

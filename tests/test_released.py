@@ -6,7 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from stagewise.trace import trace
+from stagewise.provenance.trace import trace
+
+from projects import graph
 
 
 @pytest.mark.parametrize(
@@ -22,5 +24,5 @@ def test_a_stored_project_predicts_and_traces_with_no_rerun(here, stagewise, nam
         stagewise("predict", "data/raw/test.csv", "-o", "out.csv", "--model", model)
         submission = Path("results/models", model, "submission.csv")
         pd.testing.assert_frame_equal(pd.read_csv("out.csv"), pd.read_csv(submission))
-        found = trace(submission)
+        found = trace(submission, graph())
         assert found.records and found.steps["ingest"].raw

@@ -13,17 +13,17 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearc
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
-from stagewise.errors import StagewiseError
-from stagewise.kinds import KINDS
-from stagewise.learning.cache import ScoreCache
-from stagewise.learning.dataset import Dataset
+from stagewise.config.kinds import KINDS
+from stagewise.config.params import Params, Split
+from stagewise.config.recipes import resolve
+from stagewise.core.errors import StagewiseError
+from stagewise.dataset.schema import Feature, Target
+from stagewise.dataset.splitters import make_splits
+from stagewise.dataset.table import Dataset
 from stagewise.learning.estimators import build
 from stagewise.learning.preprocess import make_preprocessor
-from stagewise.learning.search import Search
-from stagewise.learning.splitting import make_splits
-from stagewise.params import Params, Split
-from stagewise.recipes import resolve
-from stagewise.schema import Feature, Target
+from stagewise.search.cache import ScoreCache
+from stagewise.search.grid import GridSearch
 
 TREE = {
     "min_samples_leaf": [1, 4, 0.1],
@@ -99,7 +99,7 @@ class Case:
         self.splits = make_splits(data.y, data.target, None, Split(holdout=0.1), folds=folds, repeats=1, seed=0)
 
     def search(self, **options):
-        return Search(self.data, self.splits, self.entry.recipe, self.entry.space, self.metric, **options)
+        return GridSearch(self.data, self.splits, self.entry.recipe, self.entry.space, self.metric, **options)
 
     def reference(self, preprocessor=None):
         preprocessor = preprocessor or make_column_transformer(
@@ -248,7 +248,7 @@ def test_lightgbm_rounds_that_find_no_split(classes, least):
 @pytest.mark.parametrize("kind", ["adaboost", "random_forest"])
 def test_an_untested_scikit_learn_grows_its_own_trees(kind, monkeypatch):
     monkeypatch.setattr("sklearn.__version__", "1.99.0")
-    monkeypatch.delattr("stagewise.learning.sweeps.trees.Grower.grow")
+    monkeypatch.delattr("stagewise.learning.adapters.trees.Grower.grow")
     Case(random_data(4, 2), "log_loss", kind=kind, grid=SIZES).assert_equal_to_the_library()
 
 

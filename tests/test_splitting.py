@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from stagewise.learning.splitting import make_splits
-from stagewise.params import Split
-from stagewise.schema import Target
-from stagewise.stored import read_splits, write_splits
+from stagewise.artifacts.tables import read_splits, write_splits
+from stagewise.config.params import Split
+from stagewise.dataset.schema import Target
+from stagewise.dataset.splitters import make_splits
 
 from projects import table
 

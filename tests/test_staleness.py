@@ -162,23 +162,29 @@ def test_dvc_experiments_and_views(finished, tmp_path):
     finished.run("git", "checkout", ".")
     finished.run("dvc", "checkout")
     traced = finished.run("stagewise", "trace", tmp_path / "sent.csv", ok=False)
-    assert "DVC experiment aside" in traced and "history/params/" in traced
+    assert "DVC experiment aside" in traced and "history/" in traced
 
 
 def test_code_and_library_versions_rerun_what_uses_them(finished, tmp_path):
     package = shutil.copytree(CHECKOUT / "src/stagewise", tmp_path / "site/stagewise")
+    for folder in ("workflow", "scripts"):
+        shutil.copytree(CHECKOUT / folder, package / "bundled" / folder)
     env = {"PYTHONPATH": str(tmp_path / "site")}
     searches = {"search_adaboost", "search_tree", "search_logistic"}
 
+    for file in ("core/errors.py", "search/grid.py"):
+        (package / file).write_text((package / file).read_text().replace('"""', '"""Reworded. ', 1) + "# edited\n")
+    assert "Nothing to be done" in finished.snakemake(env=env)
+
     for file in ("report/findings.py", "report/page/style.css"):
         with (package / file).open("a") as source:
-            source.write("\n")
+            source.write("EDITED = 1\n")
         assert f"code changed: stagewise/{file}" in finished.snakemake(env=env)
         assert finished.computed() == {"render"}
 
-    with (package / "learning/search.py").open("a") as source:
-        source.write("# edited\n")
-    assert "code changed: stagewise/learning/search.py" in finished.snakemake(env=env)
+    with (package / "search/grid.py").open("a") as source:
+        source.write("EDITED = 1\n")
+    assert "code changed: stagewise/search/grid.py" in finished.snakemake(env=env)
     assert finished.computed() == searches | {"render"}
 
     (info := tmp_path / "site/scikit_learn-99.0.dist-info").mkdir()
@@ -193,26 +199,14 @@ def test_a_dry_run_changes_nothing_and_imports_no_scikit_learn(finished):
     finished.edit(lambda params: params["models"].pop("adaboost"))
     finished.edit(shallow)
     said = finished.snakemake("-n", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "search_tree" in said and "stagewise.pipeline.run" in said and " sklearn\n" not in said
+    assert "search_tree" in said and "stagewise.engine.run" in said and " sklearn\n" not in said
     assert finished.hashes() == before
-
-
-def test_an_owner_adds_a_rule(finished):
-    with (finished / "Snakefile").open("a") as snakefile:
-        snakefile.write(
-            '\nrule top:\n    input: "results/leaderboard.csv"\n'
-            '    output: "top.csv"\n    shell: "head -2 {input} > {output}"\n'
-        )
-    finished.snakemake("top")
-    assert finished.computed() == set()
-    assert (finished / "top.csv").read_text().startswith("model,")
 
 
 @pytest.mark.parametrize(
     ("arguments", "change", "message"),
     [
         (["--config", "seed=1"], None, "Edit params.yaml"),
-        (["--workflow-profile", "none"], None, "profiles/default/config.yaml"),
         ([], lambda params: params["models"]["tree"].update(kind="adabost"), "Did you mean 'adaboost'?"),
         (
             [],

@@ -15,10 +15,12 @@ def project(finished, monkeypatch):
 def test_every_result_traces_back_to_the_raw_file(project, stagewise):
     raw = project.json("data/processed/ingest.stamp.json")["inputs"]
     for path in project.hashes():
-        if "/tree/" in path or path.count("/") == 1:
+        if "/tree/" in path or (path.count("/") == 1 and not path.endswith(".gitkeep")):
             found = json.loads(stagewise("trace", path, "--json"))
             assert found["status"] == "current" and found["steps"]["ingest"]["raw"] == raw
-    said = stagewise("trace", SUBMISSION)
+    brief = stagewise("trace", SUBMISSION).splitlines()
+    assert brief[0].startswith("Up to date") and len(brief) < 20 and "data/raw/train.csv" in "".join(brief)
+    said = stagewise("trace", SUBMISSION, "--full")
     assert all(words in said for words in ("search_tree", "max_depth=[2, 3]", "scikit-learn 1.", "data/raw/test.csv"))
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from stagewise.metrics import METRICS, Scorer
-from stagewise.prediction import Prediction
-from stagewise.report.uncertainty import PairedTest, interval
+from stagewise.core.metrics import METRICS, Scorer
+from stagewise.core.prediction import Prediction
+from stagewise.evaluation.uncertainty import PairedTest, interval
 
 TRIALS = 200
 

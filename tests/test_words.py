@@ -10,10 +10,11 @@ import pytest
 from scipy.sparse import random_array
 from sklearn.linear_model import Ridge
 
-from stagewise import experiment, limits
-from stagewise.learning import wording
+from stagewise.config import experiment
+from stagewise.core import limits
+from stagewise.dataset.words import count_characters, count_words, split_words, to_bag
+from stagewise.learning import text_scores as text_scorer
 from stagewise.predict import predict
-from stagewise.reading.words import count_characters, count_words, split_words, to_bag
 from stagewise.setup.roles import LeftOut, role_of
 
 from projects import table
@@ -73,8 +74,8 @@ def test_two_rows_share_the_words_and_pairs_that_their_texts_share(seed):
 def test_the_ridge_is_the_library_s():
     generator = np.random.default_rng(0)
     X, wanted = random_array((200, 40), density=0.1, rng=generator).tocsr(), generator.normal(3, size=(200, 3))
-    slopes, intercepts = wording.ridge(X, wanted)
-    expected = Ridge(wording.PENALTY).fit(X.toarray(), wanted).predict(X.toarray())
+    slopes, intercepts = text_scorer.ridge(X, wanted)
+    expected = Ridge(text_scorer.PENALTY).fit(X.toarray(), wanted).predict(X.toarray())
     np.testing.assert_allclose(X @ slopes + intercepts, expected, atol=0.03)
 
 

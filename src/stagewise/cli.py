@@ -8,7 +8,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from stagewise.errors import StagewiseError, describe
+from stagewise.core.errors import StagewiseError, describe
 
 EXAMPLES = ("titanic", "blobs")
 EFFORTS = ("quick", "standard", "thorough")
@@ -64,7 +64,11 @@ def parser() -> argparse.ArgumentParser:
     trace = commands.add_parser("trace", help="show what a result was made from; exit 1 if it is stale or altered")
     trace.set_defaults(command=_trace)
     trace.add_argument("file", metavar="FILE", type=Path)
-    trace.add_argument("--json", action="store_true", help="print the same for programs")
+    trace.add_argument("--full", action="store_true", help="show every step's params, hashes and code")
+    trace.add_argument("--json", action="store_true", help="print all of it for programs")
+
+    upgrade = commands.add_parser("upgrade", help="update the files that an earlier init wrote, keeping your edits")
+    upgrade.set_defaults(command=_upgrade)
     return root
 
 
@@ -119,8 +123,23 @@ def _predict(arguments: argparse.Namespace) -> int:
 def _trace(arguments: argparse.Namespace) -> int:
     from pydantic_core import to_jsonable_python
 
-    from stagewise.trace import lines, trace
+    from stagewise import workflow
+    from stagewise.engine.adapter.parsing import read_graph
+    from stagewise.provenance.trace import trace
+    from stagewise.provenance.trace_text import lines
 
-    found = trace(arguments.file)
-    print(json.dumps(to_jsonable_python(found), indent=1) if arguments.json else "\n".join(lines(found)))
+    found = trace(arguments.file, read_graph(workflow.path(), arguments.file))
+    print(
+        json.dumps(to_jsonable_python(found), indent=1)
+        if arguments.json
+        else "\n".join(lines(found, full=arguments.full))
+    )
     return 0 if found.status in ("current", "raw") else 1
+
+
+def _upgrade(arguments: argparse.Namespace) -> int:
+    from stagewise.setup.upgrade import upgrade
+
+    changed = list(upgrade())
+    print(f"Updated {', '.join(changed)}. Run `snakemake`, then commit." if changed else "The project is up to date.")
+    return 0

@@ -10,28 +10,26 @@ import pandas as pd
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from stagewise import experiment
-from stagewise.atomic import replacing
-from stagewise.errors import StagewiseError, suggest
-from stagewise.imports import project_code
-from stagewise.leaders import leader
+from stagewise.artifacts.leaderboard import leader
+from stagewise.artifacts.model_file import Saved, load
+from stagewise.config import experiment
+from stagewise.core import paths
+from stagewise.core.atomic import replacing
+from stagewise.core.errors import StagewiseError, suggest
+from stagewise.core.imports import project_code
+from stagewise.core.prediction import Array, Prediction
+from stagewise.dataset.features import read_features
+from stagewise.dataset.matrix import count_unseen, to_matrix, unseen_note
+from stagewise.dataset.schema import ID
+from stagewise.dataset.submission import Layout, write_header, write_rows
+from stagewise.dataset.words import Bags
 from stagewise.learning.combiners import Combiner
-from stagewise.pipeline import paths
-from stagewise.pipeline.digests import MISSING
-from stagewise.pipeline.plan import Plan, Step
-from stagewise.pipeline.staleness import Stamper
-from stagewise.pipeline.stamp import Stamp
-from stagewise.prediction import Array, Prediction
-from stagewise.reading.features import read_features
+from stagewise.provenance.currency import Currency
+from stagewise.provenance.stamp import Stamp
 from stagewise.reading.files import open_later
 from stagewise.reading.frames import open_frame
 from stagewise.reading.levels import is_number
-from stagewise.reading.matrix import count_unseen, to_matrix, unseen_note
 from stagewise.reading.sources import Source
-from stagewise.reading.words import Bags
-from stagewise.saved import Saved, load
-from stagewise.schema import ID
-from stagewise.submission import Layout, write_header, write_rows
 
 PROTECTED = ("data/raw", paths.PROCESSED, paths.HISTORY, "src", ".dvc", ".git", "requirements.txt")
 
@@ -40,16 +38,18 @@ class Predictor:
     """A project's model, with its members if it has any. `probabilities=None` gives the submission's form."""
 
     def __init__(self, root: Path, model: str | None, probabilities: bool | None) -> None:
-        self._plan, self._stamper = Plan(experiment.load(root)), Stamper(root)
+        self._experiment = experiment.load(root)
+        self._currency = Currency(root, self._experiment)
         self._root, self._probabilities = root, probabilities
-        self.params = self._plan.experiment.params
+        self.params = self._experiment.params
         if not (model := model or self.params.submit.model):
-            self._require_current(self._plan.steps["leaderboard"])
+            self._currency.require_leaderboard()
             model = leader(root / paths.LEADERBOARD)
         if model not in self.params.models:
             raise StagewiseError(f"There is no model {model!r}. {suggest(model, self.params.models)}")
         self.model = model
         self._saved: dict[str, Saved] = {}
+        self._currency.require_model(model)
         self._load(model)
         self.schema = self._saved[model].about.schema
         self.notes: list[str] = []  # of what was left out, lost or new in the rows
@@ -60,9 +60,9 @@ class Predictor:
             header, id = header and Layout.value_names(id, header), None
         if self._probabilities:
             return Layout.of_classes(id, self.schema.target)
-        if self._probabilities is False and self._plan.experiment.probabilities:
+        if self._probabilities is False and self._experiment.probabilities:
             return Layout.of_submission(id, self.schema.target, False, None)
-        return Layout.of_submission(id, self.schema.target, self._plan.experiment.probabilities, header)
+        return Layout.of_submission(id, self.schema.target, self._experiment.probabilities, header)
 
     def tables(self, source: Source) -> Iterator[pa.Table]:
         layout, unseen = self.layout(source), Counter[str]()
@@ -76,8 +76,10 @@ class Predictor:
 
     def check_writable(self, out: Path, file: Path) -> None:
         """Refuse a path at which predictions would replace anything but other predictions."""
-        raw = (path for step in self._plan.steps.values() for path in step.raw.values())
-        kept = [file, *(self._root / path for path in (*PROTECTED, *raw, *self._plan.makers))]
+        stamps = filter(None, map(Stamp.read, self._root.glob(f"{paths.RESULTS}/**/*{paths.STAMP}")))
+        made = [path for stamp in stamps for path in stamp.outputs]
+        read = [path for stamp in self._currency.stamps.values() for path in stamp.inputs | stamp.reads]
+        kept = [file, *(self._root / path for path in (*PROTECTED, self.params.data.test, *made, *read) if path)]
         places = (out.resolve(), out.parent.resolve() / out.name)
         if any(place.is_relative_to(path.resolve()) for path in kept for place in places):
             raise StagewiseError(f"Writing to {out} could overwrite data or results. Choose another path after -o.")
@@ -100,25 +102,12 @@ class Predictor:
 
     def _load(self, name: str) -> None:
         if name not in self._saved:
-            step = self._plan.steps[f"refit_{name}"]
-            self._require_current(step)
-            recipe = self._plan.experiment.entries[name].recipe
-            saved = self._saved[name] = load(self._root / step.outputs["model"], recipe)
+            recipe = self._experiment.entries[name].recipe
+            saved = self._saved[name] = load(self._root / paths.MODELS / name / "model.skops", recipe)
             if saved.about.schema.function != self.params.features.function:
                 raise StagewiseError(f"{name} was trained with another features.function. Run `snakemake` first.")
             for member in recipe.members:
                 self._load(member)
-
-    def _require_current(self, wanted: Step) -> None:
-        """Refuse results that params, data or the user's code have left behind. An upgrade leaves them usable."""
-        for step in self._plan.lineage(wanted):
-            then = Stamp.read(self._root / step.stamp)
-            if then is None and step is not wanted:
-                continue  # only the models may have been pulled
-            for change in self._stamper.changes(step):
-                absent = change.text.endswith(f"is {MISSING}") and (change.cause == "input" or step is not wanted)
-                if change.cause not in ("code", "library") and not absent:
-                    raise StagewiseError(f"{step.name} is out of date: {change.text}. Run `snakemake` first.")
 
 
 def predict_file(
@@ -152,8 +141,8 @@ def predict(
     for note in predictor.notes:
         warnings.warn(note, stacklevel=2)
     predicted = pa.concat_tables(tables).to_pandas().set_axis(frame.index)
-    for name, place in layout.columns.items():
-        if place is None and predictor.schema.target.classes:
+    for name, label in layout.columns.items():
+        if label is None and predictor.schema.target.classes:
             predicted[name] = _typed_labels(predicted[name], predictor.schema.target.classes)
     if layout.id and predictor.schema.id in source.header.names:
         predicted[layout.id] = frame.iloc[:, source.header.names.index(predictor.schema.id)].array

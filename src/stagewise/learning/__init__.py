@@ -1,1 +1,1 @@
-"""Fitting, searching, combining and scoring. Nothing here knows about files of a project."""
+"""Preprocessing, fitting, combining and calibrating."""

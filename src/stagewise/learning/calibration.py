@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from stagewise.learning.splits import OutOfFold
-from stagewise.metrics import Scorer
-from stagewise.prediction import Array, Prediction, concatenate
+from stagewise.core.metrics import Scorer
+from stagewise.core.prediction import Array, Prediction, concatenate
+from stagewise.dataset.folds import OutOfFold
 
 THRESHOLDS = 200
 
@@ -47,7 +47,7 @@ def _margins(prediction: Prediction) -> Array:
 
 
 @dataclass(frozen=True)
-class Finish:
+class Postprocessing:
     """What is done to a model's raw prediction before anyone sees it."""
 
     calibration: Calibration | None = None
@@ -55,7 +55,7 @@ class Finish:
     positive: int | None = None
 
     @classmethod
-    def fit(cls, raw: Prediction, truth: Array, classes: int, tune: Scorer | None) -> "Finish":
+    def fit(cls, raw: Prediction, truth: Array, classes: int, tune: Scorer | None) -> "Postprocessing":
         finish = cls(Calibration.fit(raw, truth, classes) if classes and raw.proba is None else None)
         if tune is None:
             return finish
@@ -78,15 +78,15 @@ class Finish:
         return replace(prediction, value=np.where(is_positive, self.positive, 1 - self.positive))
 
 
-def cross_finish(
+def cross_postprocess(
     raw: Prediction, truth: Array, layout: OutOfFold, classes: int, tune: Scorer | None
-) -> tuple[Finish, Prediction]:
+) -> tuple[Postprocessing, Prediction]:
     """Return the finish for new rows, and each fold's predictions finished by what the other folds say."""
-    finish = Finish.fit(raw, truth, classes, tune)
-    if finish == Finish():
+    finish = Postprocessing.fit(raw, truth, classes, tune)
+    if finish == Postprocessing():
         return finish, raw
     parts = []
     for fold in range(len(layout)):
         others = layout.outside(fold)
-        parts.append(Finish.fit(raw[others], truth[others], classes, tune).apply(raw[layout.inside(fold)]))
+        parts.append(Postprocessing.fit(raw[others], truth[others], classes, tune).apply(raw[layout.inside(fold)]))
     return finish, concatenate(parts)

@@ -7,19 +7,19 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import logsumexp, softmax
 
-from stagewise.imports import import_object
+from stagewise.config.recipes import Recipe
+from stagewise.core.imports import import_object
+from stagewise.core.prediction import REJECTED, Array, Prediction, thinned
+from stagewise.dataset.schema import Target
 from stagewise.learning import estimators
+from stagewise.learning.adapters.plain import is_count
 from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import TargetScale
-from stagewise.learning.sweeps.plain import is_count
-from stagewise.prediction import REJECTED, Array, Prediction, thinned
-from stagewise.recipes import Recipe
-from stagewise.schema import Target
 
 Members = Sequence[Prediction]
 
 FLOOR = 1e-6  # of a probability whose logarithm is taken
-DOUBT = 1e-3  # added to each probability in a geometric mean, since a forest says 0 too readily
+SMOOTHING = 1e-3  # added to each probability in a geometric mean, since a forest says 0 too readily
 EVENNESS = 10  # the penalty on unequal exponents
 MOST_WEIGHING_ROWS = 100_000
 
@@ -91,7 +91,7 @@ class WeightedAverage(Average):
             self.state["exponents"] = _fit_exponents(self._logs(members), truth)
 
     def _logs(self, members: Members) -> Array:
-        return np.log(np.array(self._outputs(members)) + DOUBT)
+        return np.log(np.array(self._outputs(members)) + SMOOTHING)
 
     def _greedy(self, outputs: list[Array], truth: Array) -> Array:
         if self.classes:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from stagewise.errors import StagewiseError, describe, suggest
-from stagewise.imports import import_object
-from stagewise.prediction import Array, Prediction
+from stagewise.config.recipes import Recipe, Space
+from stagewise.core.errors import StagewiseError, describe, suggest
+from stagewise.core.imports import import_object
+from stagewise.core.job import Job
+from stagewise.core.prediction import Array, Prediction
+from stagewise.dataset.schema import Target
 from stagewise.reading.levels import LevelIndex
-from stagewise.recipes import Recipe, Space
-from stagewise.schema import Target
 
 Values = dict[str, Any]
 
@@ -51,6 +52,11 @@ def _for_class_numbers(key: str, value: Any, target: Target) -> Any:
         if number is None:
             raise ValueError(f"{key} names no class {label!r}. {suggest(label, target.classes)}")
     return {numbers[label]: weight for label, weight in value.items()}
+
+
+def check_models(job: Job, *, models: Mapping[str, Mapping[str, Any]]) -> None:
+    for name, settings in models.items():
+        check_entry(name, settings["recipe"], settings["space"])
 
 
 def check_entry(name: str, recipe: Recipe, space: Space) -> None:

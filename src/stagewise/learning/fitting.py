@@ -1,4 +1,4 @@
-"""Fitting the chosen candidate: once to judge it, and once more, on every labelled row, to use it."""
+"""Fitting the chosen candidate: once to score it on the holdout, and once more, on every labelled row, to use it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from stagewise.learning.dataset import Dataset
+from stagewise.core.metrics import Scorer
+from stagewise.core.prediction import Array, Prediction, average, concatenate
+from stagewise.dataset.folds import Splits
+from stagewise.dataset.table import Dataset
+from stagewise.dataset.words import Bags
+from stagewise.learning.adapters.plain import Adapter
+from stagewise.learning.adapters.staged import Reader, StagedAdapter
 from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import Prepared, Preprocessor, TargetScale
-from stagewise.learning.splits import Splits
-from stagewise.learning.sweeps.plain import Sweep
-from stagewise.learning.sweeps.staged import Reader, StagedSweep
-from stagewise.metrics import Scorer
-from stagewise.prediction import Array, Prediction, average, concatenate
-from stagewise.reading.words import Bags
 
 BATCH_ROWS = 65_536
 
@@ -30,7 +30,7 @@ class Fit:
 class Learner:
     """One fit, or one per fold."""
 
-    sweep: Sweep
+    adapter: Adapter
     fits: list[Fit]
 
     def predict(self, X: Array, bags: Bags) -> Prediction:
@@ -38,24 +38,24 @@ class Learner:
         return concatenate([average([self._predict(fit, batch, bags) for fit in self.fits]) for batch in batches])
 
     def _predict(self, fit: Fit, X: Array, bags: Bags) -> Prediction:
-        return fit.scale.back(self.sweep.predict(fit.estimator, fit.preprocessor.transform(X, bags)))
+        return fit.scale.back(self.adapter.predict(fit.estimator, fit.preprocessor.transform(X, bags)))
 
 
-def fit_final(sweep: Sweep, candidate: Values, data: Dataset, splits: Splits, final: str) -> Learner:
+def fit_final(adapter: Adapter, candidate: Values, data: Dataset, splits: Splits, final: str) -> Learner:
     everything = np.arange(len(data.y))
     row_sets = [everything]
     if final == "fold_average":
         row_sets = [np.setdiff1d(everything, splits.validating(fold)) for fold in range(splits.per_repeat)]
     fits = []
     for rows in row_sets:
-        prepared, estimator = Prepared(data, rows, sweep.recipe), sweep.build(candidate)
-        sweep.fit(estimator, prepared)
+        prepared, estimator = Prepared(data, rows, adapter.recipe), adapter.build(candidate)
+        adapter.fit(estimator, prepared)
         fits.append(Fit(prepared.preprocessor, estimator, prepared.scale))
-    return Learner(sweep, fits)
+    return Learner(adapter, fits)
 
 
 @dataclass(frozen=True)
-class Judged:
+class HoldoutFit:
     """The chosen candidate fitted on the training part."""
 
     learner: Learner
@@ -65,13 +65,13 @@ class Judged:
     out_of_bag: tuple[Array, Prediction] | None = None
 
 
-def fit_judged(sweep: Sweep, candidate: Values, data: Dataset, splits: Splits, scorer: Scorer) -> Judged:
-    prepared, estimator = Prepared(data, splits.train, sweep.recipe), sweep.build(candidate)
-    learner = Learner(sweep, [Fit(prepared.preprocessor, estimator, prepared.scale)])
+def fit_for_holdout(adapter: Adapter, candidate: Values, data: Dataset, splits: Splits, scorer: Scorer) -> HoldoutFit:
+    prepared, estimator = Prepared(data, splits.train, adapter.recipe), adapter.build(candidate)
+    learner = Learner(adapter, [Fit(prepared.preprocessor, estimator, prepared.scale)])
     parts = {name: rows for name, rows in (("train", splits.train), ("holdout", splits.holdout)) if len(rows)}
-    if not isinstance(sweep, StagedSweep) or not sweep.has_stages(sweep.recipe.fixed | candidate):
-        sweep.fit(estimator, prepared)
-        return Judged(learner, {name: learner.predict(data.X[rows], data.bags) for name, rows in parts.items()})
+    if not isinstance(adapter, StagedAdapter) or not adapter.has_stages(adapter.recipe.fixed | candidate):
+        adapter.fit(estimator, prepared)
+        return HoldoutFit(learner, {name: learner.predict(data.X[rows], data.bags) for name, rows in parts.items()})
 
     curves: dict[str, list[float]] = {name: [] for name in parts}
     truths = {name: data.y[rows] for name, rows in parts.items()}
@@ -83,7 +83,7 @@ def fit_judged(sweep: Sweep, candidate: Values, data: Dataset, splits: Splits, s
             curves[name].append(scorer(truths[name], predictions[name]))
 
     watched = [prepared.seen if rows is prepared.rows else prepared.transform(data.X[rows]) for rows in parts.values()]
-    sweep.watch(estimator, prepared, watched, visit)
-    missed = sweep.out_of_bag(estimator, prepared)
+    adapter.watch(estimator, prepared, watched, visit)
+    missed = adapter.out_of_bag(estimator, prepared)
     out_of_bag = missed and (prepared.rows[missed[0]], prepared.scale.back(missed[1]))
-    return Judged(learner, predictions, curves, sweep.length(candidate), out_of_bag)
+    return HoldoutFit(learner, predictions, curves, adapter.length(candidate), out_of_bag)

@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_scalar, validate_data
 
+from stagewise.core.prediction import Array
 from stagewise.learning.matern import kernel_blocks, learn_scales
-from stagewise.prediction import Array
 
 REACH = 3  # columns are squeezed to within this of their median, so that an outlier still has neighbours
 HALF = 0.55  # the two sides of a cut overlap, so that a row beside it has neighbours all round

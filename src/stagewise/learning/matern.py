@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import inv
 
-from stagewise.prediction import Array
+from stagewise.core.prediction import Array
 
 BLOCK_ROWS = 64  # a block of the kernel matrix stays in the processor's cache
 BATCH_ROWS = 300

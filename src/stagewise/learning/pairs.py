@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from stagewise.prediction import Array, thinned
+from stagewise.core.prediction import Array, thinned
 
 RANKING_ROWS = 3_000
 

@@ -22,27 +22,27 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
-from stagewise.learning.dataset import Dataset
+from stagewise.config.params import Preprocess
+from stagewise.config.recipes import Recipe
+from stagewise.core.prediction import Array, Prediction
+from stagewise.dataset.schema import Feature, Target
+from stagewise.dataset.table import Dataset
+from stagewise.dataset.words import LENGTHS, Bags, rows_of
 from stagewise.learning.pairs import Pairs
-from stagewise.learning.wording import Wording, fit_wording
-from stagewise.params import Preprocess
-from stagewise.prediction import Array, Prediction
-from stagewise.reading.words import LENGTHS, Bags, rows_of
-from stagewise.recipes import Recipe
-from stagewise.schema import Feature, Target
+from stagewise.learning.text_scores import TextScorer, fit_text_scorer
 
 GAP_LEVEL = -1
 NUMBER_SMOOTHING = 10  # rows' worth of the overall mean in a number's encoding
 
 
 def repeating(X: Array, features: list[Feature]) -> dict[int, int]:
-    """Return, by place, how many values each continuous column has, if they are whole and many rows share one."""
+    """Return, by index, how many values each continuous column has, if they are whole and many rows share one."""
     counts = {}
-    for place, feature in enumerate(features):
-        known = X[~np.isnan(X[:, place]), place]
+    for index, feature in enumerate(features):
+        known = X[~np.isnan(X[:, index]), index]
         whole = feature.role == "continuous" and feature.part not in LENGTHS and (known == known.round()).all()
         if whole and (count := len(np.unique(known))) < 0.8 * len(known):
-            counts[place] = count
+            counts[index] = count
     return counts
 
 
@@ -51,12 +51,12 @@ def make_preprocessor(
 ) -> Any:
     """Return an unfitted transformer: continuous, discrete, then categorical columns. `encoded` numbers come twice."""
     continuous, discrete, categories = (
-        [place for place, feature in enumerate(features) if feature.role == role]
+        [index for index, feature in enumerate(features) if feature.role == role]
         for role in ("continuous", "discrete", "categorical")
     )
     most = 2 if settings.encode == "target" else settings.max_levels
-    many = [place for place in categories if len(features[place].levels) > most]
-    few = [place for place in categories if place not in many]
+    many = [index for index in categories if len(features[index].levels) > most]
+    few = [index for index in categories if index not in many]
 
     def scaler() -> list[Any]:
         return {
@@ -145,10 +145,12 @@ class TargetScale:
 @dataclass(frozen=True)
 class Preprocessor:
     transformer: Any
-    wordings: list[Wording]  # one for each text feature
+    text_scorers: list[TextScorer]  # one for each text feature
 
     def transform(self, X: Array, bags: Bags) -> Array:
-        worded = (wording.columns(bag) for wording, bag in zip(self.wordings, _bags_of(X, bags), strict=True))
+        worded = (
+            text_scorer.columns(bag) for text_scorer, bag in zip(self.text_scorers, _bags_of(X, bags), strict=True)
+        )
         return _joined([self.transformer.transform(X), *worded])
 
 
@@ -171,14 +173,14 @@ class Prepared:
             recipe.preprocess, data.features, data.target, rows=len(X), seed=recipe.seed, encoded=encoded
         )
         worded = [
-            fit_wording(bag, self.y, classify=self.classes > 0, seed=recipe.seed) for bag in _bags_of(X, data.bags)
+            fit_text_scorer(bag, self.y, classify=self.classes > 0, seed=recipe.seed) for bag in _bags_of(X, data.bags)
         ]
-        self.preprocessor = Preprocessor(transformer, [wording for wording, _ in worded])
+        self.preprocessor = Preprocessor(transformer, [text_scorer for text_scorer, _ in worded])
         self.X = _joined([transformer.fit_transform(X, self.y), *(columns for _, columns in worded)])
-        places = transformer.output_indices_
-        self._crossed = bool(worded or places.keys() & {"many", "encoded"})
-        native = recipe.preprocess.encode == "native" and "few" in places
-        self.categorical = list(range(self.X.shape[1]))[places["few"]] if native else []
+        indices = transformer.output_indices_
+        self._crossed = bool(worded or indices.keys() & {"many", "encoded"})
+        native = recipe.preprocess.encode == "native" and "few" in indices
+        self.categorical = list(range(self.X.shape[1]))[indices["few"]] if native else []
 
     def transform(self, X: Array) -> Array:
         """Return other rows of the same table, made ready."""
@@ -191,7 +193,7 @@ class Prepared:
 
 
 def _bags_of(X: Array, bags: Bags) -> list[csr_array]:
-    return [rows_of(bag, X[:, place]) for place, bag in bags.items()]
+    return [rows_of(bag, X[:, index]) for index, bag in bags.items()]
 
 
 def _joined(parts: list[Array]) -> Array:

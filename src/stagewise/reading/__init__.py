@@ -1,1 +1,1 @@
-"""From files as people save them to typed features."""
+"""From a file's bytes to typed columns."""

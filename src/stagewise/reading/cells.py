@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagewise.prediction import Array
+from stagewise.core.prediction import Array
 
 # In a column of numbers or dates. In a category these are values like any other.
 GAP_WORDS = (
@@ -68,11 +68,11 @@ def trimmed(column: pa.ChunkedArray, gaps: Iterable[str]) -> pa.ChunkedArray:
 
 
 def distinct(column: pa.ChunkedArray) -> tuple[list[str], Array]:
-    """Return the different texts in order of appearance, and each row's place among them (-1 for null)."""
+    """Return the different texts in order of appearance, and each row's index among them (-1 for null)."""
     encoded = pc.dictionary_encode(column).combine_chunks()
     return encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy()
 
 
-def spread(values: Iterable[float], places: Array) -> Array:
+def per_row(values: Iterable[float], indices: Array) -> Array:
     """Return a value per row from a value per distinct text."""
-    return np.array([*values, np.nan])[places]
+    return np.array([*values, np.nan])[indices]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
-from stagewise.errors import StagewiseError
+from stagewise.core.errors import StagewiseError
 from stagewise.reading.cells import GAP_WORDS, Unreadable, as_text, trimmed
 from stagewise.reading.dates import Date
 from stagewise.reading.numbers import Number
@@ -79,7 +79,7 @@ def located(source: Source, name: str, column: pa.ChunkedArray, first_row: int =
     except Unreadable as error:
         row = first_row + pc.index(trimmed(column, ()), error.value).as_py()
         raise StagewiseError(
-            f"{source.name}, {source.place(row)}, column {name!r}: {error.value[:80]!r} {error.why}"
+            f"{source.name}, {source.locate(row)}, column {name!r}: {error.value[:80]!r} {error.why}"
         ) from None
     except pa.ArrowNotImplementedError:
         raise StagewiseError(

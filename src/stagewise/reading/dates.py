@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel
 
-from stagewise.prediction import Array
-from stagewise.reading.cells import GAP_WORDS, Unreadable, distinct, half_width, spread, trimmed
+from stagewise.core.prediction import Array
+from stagewise.reading.cells import GAP_WORDS, Unreadable, distinct, half_width, per_row, trimmed
 
 Order = Literal["ymd", "dmy", "mdy"]
 
@@ -52,16 +52,16 @@ class Date(BaseModel, frozen=True):
     zone: int | None = None
 
     def parse(self, column: pa.ChunkedArray, gaps: Sequence[str]) -> pa.ChunkedArray:
-        texts, places = distinct(trimmed(column, (*GAP_WORDS, *gaps)))
+        texts, indices = distinct(trimmed(column, (*GAP_WORDS, *gaps)))
         moments = self.seconds(texts)
-        for place in np.flatnonzero(np.isnan(moments)):
-            if _SERIAL.fullmatch(text := texts[place]):
-                moments[place] = round((float(text.replace(",", ".")) - SERIAL_OF_1970) * DAY)
+        for index in np.flatnonzero(np.isnan(moments)):
+            if _SERIAL.fullmatch(text := texts[index]):
+                moments[index] = round((float(text.replace(",", ".")) - SERIAL_OF_1970) * DAY)
             elif not _is_placeholder(text):
                 raise Unreadable(
                     text, "is not a date as this column spells them. Correct it, or write it as 2024-12-31."
                 )
-        milliseconds = spread(np.floor(moments) * 1000, places)
+        milliseconds = per_row(np.floor(moments) * 1000, indices)
         return pa.chunked_array([pa.array(milliseconds, from_pandas=True).cast(pa.int64()).cast(pa.timestamp("ms"))])
 
     def seconds(self, texts: Sequence[str]) -> Array:

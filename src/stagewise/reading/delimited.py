@@ -18,8 +18,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from stagewise.errors import StagewiseError, listed
-from stagewise.params import Read
+from stagewise.config.params import Read
+from stagewise.core.errors import StagewiseError, listed
 from stagewise.reading import encoding
 from stagewise.reading.cells import PADDING, is_blank
 from stagewise.reading.footer import LAST_ROWS, count_footer
@@ -85,10 +85,10 @@ class Delimited(Source):
         with self._explained(), self._open() as file:
             return self._only_data(pyarrow.csv.read_csv(file, **self._options())).select(columns)
 
-    def place(self, row: int) -> str:
-        return self.places([row])[0]
+    def locate(self, row: int) -> str:
+        return self.locate_all([row])[0]
 
-    def places(self, rows: Sequence[int]) -> list[str]:
+    def locate_all(self, rows: Sequence[int]) -> list[str]:
         wanted = set(rows)
         records = enumerate(islice(self._data(), max(rows, default=-1) + 1))
         return [f"line {line}" for row, (line, _) in records if row in wanted]

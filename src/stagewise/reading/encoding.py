@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import chardet
 
-from stagewise.errors import StagewiseError
+from stagewise.core.errors import StagewiseError
 
 UTF8 = "utf-8-sig"  # with or without its mark
 WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from stagewise import limits
-from stagewise.errors import StagewiseError
-from stagewise.params import Read
+from stagewise.config.params import Read
+from stagewise.core import limits
+from stagewise.core.errors import StagewiseError
 from stagewise.reading.columns import Columns
 from stagewise.reading.delimited import Delimited
 from stagewise.reading.parquet import Parquet

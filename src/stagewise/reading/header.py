@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stagewise import limits
-from stagewise.errors import StagewiseError
+from stagewise.core import limits
+from stagewise.core.errors import StagewiseError
 from stagewise.reading.cells import PADDING
 
 Rows = Sequence[Sequence[str]]

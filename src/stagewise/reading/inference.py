@@ -6,8 +6,8 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagewise.errors import StagewiseError
-from stagewise.params import Read
+from stagewise.config.params import Read
+from stagewise.core.errors import StagewiseError
 from stagewise.reading.cells import GAP_WORDS, PANDAS_GAPS, Unreadable, as_text, is_text, trimmed
 from stagewise.reading.columns import Columns, Text, located, per_column
 from stagewise.reading.dates import Date, decide_date

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from stagewise.prediction import Array
-from stagewise.reading.cells import as_text, distinct, half_width, spread
+from stagewise.core.prediction import Array
+from stagewise.reading.cells import as_text, distinct, half_width, per_row
 
 _NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,](\d*?)0*)?")
 LONGEST_CODE = 5
@@ -59,19 +59,19 @@ def _order(level: str) -> tuple[float, str]:
 class LevelIndex:
     def __init__(self, levels: Sequence[str]) -> None:
         self._count = len(levels)
-        self._places = {level_key(level): place for place, level in enumerate(levels)}
-        loose = {place: _loose_key(level) for place, level in enumerate(levels) if not _is_code(level)}
+        self._indices = {level_key(level): index for index, level in enumerate(levels)}
+        loose = {index: _loose_key(level) for index, level in enumerate(levels) if not _is_code(level)}
         sharing = Counter(loose.values())
-        self._loose = {key: place for place, key in loose.items() if sharing[key] == 1}
+        self._loose = {key: index for index, key in loose.items() if sharing[key] == 1}
 
     def find(self, text: str) -> int | None:
-        """Return the place of the level that a text spells."""
-        place = self._places.get(level_key(text))
-        return self._loose.get(_loose_key(text)) if place is None else place
+        """Return the index of the level that a text spells."""
+        index = self._indices.get(level_key(text))
+        return self._loose.get(_loose_key(text)) if index is None else index
 
     def codes(self, column: pa.ChunkedArray) -> Array:
-        """Return each row's place among the levels: NaN for a gap, and one past the last for a new level."""
+        """Return each row's index among the levels: NaN for a gap, and one past the last for a new level."""
         if not len(column):
             return np.empty(0)
-        texts, places = distinct(column if pa.types.is_dictionary(column.type) else as_text(column))
-        return spread((self._count if place is None else place for place in map(self.find, texts)), places)
+        texts, indices = distinct(column if pa.types.is_dictionary(column.type) else as_text(column))
+        return per_row((self._count if index is None else index for index in map(self.find, texts)), indices)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
-from stagewise.reading.cells import GAP_WORDS, Ambiguous, Unreadable, distinct, is_text, spread, trimmed
+from stagewise.reading.cells import GAP_WORDS, Ambiguous, Unreadable, distinct, is_text, per_row, trimmed
 from stagewise.reading.spellings import MULTIPLIERS, SECONDS, Mark, Shown, duration_terms
 
 Counts = Mapping[str, int]  # rows by text
@@ -41,10 +41,10 @@ class Number(BaseModel, frozen=True):
             return pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), float(ticks))
         numbers = plain_numbers(column, gaps) if self.decimal == "." or not is_text(column) else None
         if numbers is None or (self.unit == "%" and is_text(column)):
-            texts, places = distinct(trimmed(column, (*GAP_WORDS, *gaps)))
-            strays = self._strays(texts, np.bincount(places[places >= 0]))
+            texts, indices = distinct(trimmed(column, (*GAP_WORDS, *gaps)))
+            strays = self._strays(texts, np.bincount(indices[indices >= 0]))
             values = (math.nan if text in strays else self.value(text) for text in texts)
-            return without_gaps(pa.chunked_array([spread(values, places)]), gaps)
+            return without_gaps(pa.chunked_array([per_row(values, indices)]), gaps)
         numbers = without_gaps(numbers, gaps)
         if self.unit == "%" and (largest := pc.max(numbers).as_py()):
             self._check_fraction(largest, trimmed(column, ())[pc.index(numbers, largest).as_py()].as_py())

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from stagewise.errors import StagewiseError
+from stagewise.core.errors import StagewiseError
 from stagewise.reading.header import name_columns
 from stagewise.reading.sources import BATCH_ROWS, Source
 

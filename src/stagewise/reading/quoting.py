@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, islice
 
-from stagewise.errors import StagewiseError
+from stagewise.core.errors import StagewiseError
 
 FIRST_LINES = 100
 

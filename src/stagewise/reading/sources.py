@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from stagewise.errors import StagewiseError, listed, suggest
+from stagewise.core.errors import StagewiseError, listed, suggest
 from stagewise.reading.header import NO_HEADER, Header, Rows, match_name, name_columns
 
 LONG_TEXT_BYTES = 2**29  # past this a column gets 64-bit offsets, since Arrow's usual text ends at 2 GB
@@ -43,9 +43,9 @@ class Source(ABC):
 
     def read(self, columns: Sequence[str]) -> pa.Table:
         table = self._read(columns)
-        for place, (name, column) in enumerate(zip(table.column_names, table.columns)):
+        for index, (name, column) in enumerate(zip(table.column_names, table.columns)):
             if pa.types.is_string(column.type) and column.nbytes > LONG_TEXT_BYTES:
-                table = table.set_column(place, name, column.cast(pa.large_string()))
+                table = table.set_column(index, name, column.cast(pa.large_string()))
         return table
 
     def _read(self, columns: Sequence[str]) -> pa.Table:
@@ -66,12 +66,12 @@ class Source(ABC):
             columns[name] = column
         return pa.table(columns)
 
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         """Return where a user finds a row of data, counted from 0."""
         return f"row {row + 1}"
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        return [self.place(row) for row in rows]
+    def locate_all(self, rows: Sequence[int]) -> list[str]:
+        return [self.locate(row) for row in rows]
 
     def require(self, columns: Sequence[str], why: str) -> None:
         if missing := [column for column in columns if column not in self.header.names]:
@@ -81,7 +81,7 @@ class Source(ABC):
 
 
 class Subset(Source):
-    """Some rows of another source, which are still named by their places in it."""
+    """Some rows of another source, which are still named by their indices in it."""
 
     def __init__(self, whole: Source, rows: Sequence[int]) -> None:
         self.name, self.header, self.separator = whole.name, whole.header, whole.separator
@@ -90,8 +90,8 @@ class Subset(Source):
     def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         yield self._whole.read(columns).take(self._rows)
 
-    def place(self, row: int) -> str:
-        return self._whole.place(self._rows[row])
+    def locate(self, row: int) -> str:
+        return self._whole.locate(self._rows[row])
 
 
 class Renamed(Source):
@@ -108,8 +108,8 @@ class Renamed(Source):
         for batch in self._source.batches([self._theirs[name] for name in columns]):
             yield batch.rename_columns(list(columns))
 
-    def place(self, row: int) -> str:
-        return self._source.place(row)
+    def locate(self, row: int) -> str:
+        return self._source.locate(row)
 
 
 class InMemory(Source):

@@ -7,9 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from stagewise import limits
-from stagewise.errors import StagewiseError, listed, suggest
-from stagewise.params import Read
+from stagewise.config.params import Read
+from stagewise.core import limits
+from stagewise.core.errors import StagewiseError, listed, suggest
 from stagewise.reading.cells import is_blank
 from stagewise.reading.footer import LAST_ROWS, count_footer
 from stagewise.reading.header import FIRST_ROWS, find_header
@@ -31,7 +31,7 @@ class Workbook(InMemory):
         self.header = header
         self.footer = [row for row in last[len(last) - under :] if not is_blank(row)]
 
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         return f"row {self._rows[row] + 1}"
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from stagewise.prediction import REJECTED, Array, Prediction, thinned
+from stagewise.core.prediction import REJECTED, Array, Prediction, thinned
+from stagewise.dataset.schema import Target
 from stagewise.report.results import ModelResult, Results
-from stagewise.schema import Target
 
 POINTS = 120
 CURVE_ROWS = 50_000
@@ -82,7 +82,7 @@ def importance(results: Results, model: ModelResult) -> dict[str, float]:
     truth = results.y[probes.rows]
     intact = results.scorer(truth, model.probes[probes.intact])
     losses = {}
-    for place, column in enumerate(probes.columns):
-        scores = [results.scorer(truth, model.probes[probes.shuffled(place, each)]) for each in range(probes.shuffles)]
+    for index, column in enumerate(probes.columns):
+        scores = [results.scorer(truth, model.probes[probes.shuffled(index, each)]) for each in range(probes.shuffles)]
         losses[column] = results.metric.sign * (intact - float(np.mean(scores)))
     return dict(sorted(losses.items(), key=lambda item: -item[1])) if np.isfinite(intact) else {}

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from stagewise.learning.probes import SLICE_SIDE
-from stagewise.plotting import COLOURS, GREY, legend, new_figure, shortened
-from stagewise.prediction import Array, Prediction, thinned
+from stagewise.core.prediction import Array, Prediction, thinned
+from stagewise.evaluation.probes import SLICE_SIDE
 from stagewise.report.curves import Line
+from stagewise.report.plotting import COLOURS, GREY, legend, new_figure, shortened
 from stagewise.report.results import ModelResult, Results
 
 MARKERS = {"o": "●", "^": "▲", "s": "■", "D": "◆", "v": "▼"}
@@ -51,7 +51,7 @@ def parameter_effects(results: Results, model: ModelResult) -> Figure:
     rows: list[tuple[str, Array | None, bool]] = []
     for key, values in list(model.searched.items())[:8]:
         chosen = repr(model.chosen.values.get(key))
-        shown = {repr(values[place]) for place in np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)}
+        shown = {repr(values[index]) for index in np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)}
         rows.append((key, None, False))
         rows += [
             (str(value), model.scores_at(key, value), repr(value) == chosen)
@@ -119,7 +119,7 @@ def residual_figures(truth: Array, prediction: Prediction, name: str) -> tuple[F
 
 def regions(results: Results, model: ModelResult, points: Points) -> Figure:
     probes, target = results.survey.probes, results.schema.target
-    across, up = (results.schema.features[place].name for place in probes.axes)
+    across, up = (results.schema.features[index].name for index in probes.axes)
     figure, axes = new_figure(across, up, top=0.1)
     plane = model.probes.value[: probes.slice_rows].reshape(SLICE_SIDE, SLICE_SIDE)
     (left, right), (bottom, top) = probes.spans

@@ -2,20 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from stagewise.errors import listed
-from stagewise.metrics import THRESHOLD_METRICS, show_score
+from stagewise.core.metrics import THRESHOLD_METRICS, show_score
+from stagewise.evaluation.findings import Finding
 from stagewise.report.results import ModelResult, Results
 
 # As shares of the distance from a constant guess to a perfect score.
 OVERFIT_GAP = 0.3
 WORTHWHILE_GAIN = 0.01
 RARE = 0.35  # of an even share
-TWINS = 0.02
 # A parameter that makes a model simpler, by the parameter's family, in order of preference.
 SIMPLER = (
     ("min_samples_leaf", "raise"),
@@ -30,19 +28,8 @@ SIZES = ("n_estimators", "max_iter")
 SHARES = ("max_features", "max_samples", "subsample", "colsample", "l1_ratio")
 
 
-@dataclass(frozen=True)
-class Finding:
-    topic: str
-    title: str
-    text: str
-    edits: list[str]  # `backticks` mark params
-
-
 def find_all(results: Results) -> list[Finding]:
     checks = (
-        _giveaway,
-        _duplicates,
-        _drift,
         _imbalance,
         _failures,
         _not_converged,
@@ -50,47 +37,7 @@ def find_all(results: Results) -> list[Finding]:
         _edges,
         _rising,
     )
-    return [finding for check in checks for finding in check(results)]
-
-
-def _giveaway(results: Results) -> Iterator[Finding]:
-    if names := results.audit.giveaways:
-        sources = dict.fromkeys(feature.source for feature in results.schema.features if feature.name in names)
-        yield Finding(
-            "giveaway",
-            "A feature gives the target away",
-            f"Alone, {listed(names)} predicts {results.schema.target.name} almost perfectly. "
-            "If it is only known afterwards, every score here is too good.",
-            [f"Remove {listed(sources)} from `features`."],
-        )
-
-
-def _duplicates(results: Results) -> Iterator[Finding]:
-    audit = results.audit
-    if audit.twins > max(TWINS, 3 * audit.twins_by_chance):
-        yield Finding(
-            "duplicates",
-            "Duplicate rows lie across the split",
-            f"{audit.twins:.0%} of rows have an identical row, target included, in another fold or across the holdout. "
-            "If they are copies of one case, models are scored on rows that they have seen.",
-            ["Set `split.copies: together`, or `split.group` to a column that the copies share."],
-        )
-
-
-def _drift(results: Results) -> Iterator[Finding]:
-    if drift := results.audit.drift:
-        worst = sorted(drift, key=lambda name: -drift[name])
-        yield Finding(
-            "drift",
-            "The test file differs from the training file",
-            "These are distributed differently, by this share of rows: "
-            f"{listed(f'{name} ({drift[name]:.0%})' for name in worst)}. "
-            "Test scores may fall short of those here.",
-            [
-                "Remove them from `features`, or set `split.time` or `split.group` "
-                "so that validation differs in the same way."
-            ],
-        )
+    return [*results.audit.findings, *(finding for check in checks for finding in check(results))]
 
 
 def _imbalance(results: Results) -> Iterator[Finding]:

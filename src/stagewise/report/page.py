@@ -8,17 +8,17 @@ import jinja2
 import numpy as np
 from markupsafe import Markup, escape
 
-from stagewise.metrics import METRICS, show_score
-from stagewise.parallel import spread
-from stagewise.params import as_list
-from stagewise.pipeline.stamp import Stamp, flatten
-from stagewise.prediction import Array
+from stagewise.config.params import as_list
+from stagewise.core.metrics import METRICS, show_score
+from stagewise.core.parallel import map_unordered
+from stagewise.core.prediction import Array
+from stagewise.evaluation.uncertainty import PairedTest, interval
+from stagewise.provenance.stamp import Stamp, flatten
 from stagewise.report import curves
 from stagewise.report.figures import MARKERS, Points, class_style
 from stagewise.report.findings import find_all
 from stagewise.report.results import ModelResult, Results
 from stagewise.report.sections import make_section
-from stagewise.report.uncertainty import PairedTest, interval
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def make_page(results: Results, points: Points | None, stamps: list[Stamp], work
 
     test = PairedTest(results.scorer, *parts["cv"], groups(results.validated))
     sections = dict(
-        spread(
+        map_unordered(
             lambda name: make_section(results, results.models[name], points, test),
             list(results.models),
             workers,

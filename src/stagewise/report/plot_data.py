@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from stagewise.prediction import thinned
+from stagewise.core.prediction import thinned
+from stagewise.dataset.submission import REJECTED_LABEL
 from stagewise.report.curves import Chances
 from stagewise.report.results import ModelResult, Results
-from stagewise.submission import REJECTED_LABEL
 
 MOST_ROWS = 2_000
 

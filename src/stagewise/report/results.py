@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from stagewise.learning.splits import Splits
-from stagewise.learning.survey import Survey
-from stagewise.metrics import Metric, Scorer
-from stagewise.outcomes import Chosen, Notes
-from stagewise.params import Params
-from stagewise.prediction import Array, Prediction
-from stagewise.reading.training import Intake
-from stagewise.recipes import Entry
-from stagewise.report.audit import Audit
-from stagewise.schema import Schema
+from stagewise.artifacts.outcomes import Chosen, Notes
+from stagewise.config.params import Params
+from stagewise.config.recipes import Entry
+from stagewise.core.metrics import Metric, Scorer
+from stagewise.core.prediction import Array, Prediction
+from stagewise.dataset.file_schema import FileSchema
+from stagewise.dataset.folds import Splits
+from stagewise.dataset.training import Intake
+from stagewise.evaluation.audit import Audit
+from stagewise.evaluation.baseline import Baseline
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,13 @@ class ModelResult:
 @dataclass(frozen=True)
 class Results:
     params: Params
-    schema: Schema
+    schema: FileSchema
     metric: Metric
     y: Array
     splits: Splits
     intake: Intake
     audit: Audit
-    survey: Survey
+    survey: Baseline
     models: dict[str, ModelResult]  # best first
     leader: str
 

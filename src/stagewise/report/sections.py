@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from stagewise.metrics import ClassCounts
-from stagewise.plotting import COLOURS, DASHES, PARTS, staged_figure, to_svg
-from stagewise.prediction import Array
+from stagewise.core.metrics import ClassCounts
+from stagewise.core.prediction import Array
+from stagewise.evaluation.uncertainty import PairedTest
 from stagewise.report import curves, figures
 from stagewise.report.curves import Chances
 from stagewise.report.figures import Points, Style
+from stagewise.report.plotting import COLOURS, DASHES, PARTS, staged_figure, to_svg
 from stagewise.report.results import ModelResult, Results
-from stagewise.report.uncertainty import PairedTest
 
 MOST_CURVES = 6  # past this many classes, their curves are pooled
 MOST_TABLED_CLASSES = 40
@@ -105,7 +105,7 @@ def _probability_figures(results: Results, model: ModelResult, last: str) -> dic
 
 def _regions_caption(results: Results, model: ModelResult) -> str:
     what = "Decision regions" if results.schema.target.classes else "Predictions"
-    white = " White is rejected." if model.kind == "majority_vote" else ""
+    white = " White is rejected." if model.entry.recipe.traits.rejects else ""
     if len(results.schema.features) == 2:
         return f"{what}, under the training rows.{white}"
     held = "other features are held at their median or most frequent value, so points may differ"

@@ -7,27 +7,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from stagewise.errors import StagewiseError, listed
-from stagewise.kinds import Task
-from stagewise.learning.dataset import Dataset
-from stagewise.learning.relevance import giveaways
-from stagewise.metrics import DEFAULT_METRIC
-from stagewise.params import Features, Read, Submit
-from stagewise.prediction import Array
+from stagewise.config.params import Features, Read, Submit
+from stagewise.core.errors import StagewiseError, listed
+from stagewise.core.metrics import DEFAULT_METRIC
+from stagewise.core.prediction import Array
+from stagewise.core.tasks import Task
+from stagewise.dataset.features import decide_features, feature_column
+from stagewise.dataset.matrix import to_matrix
+from stagewise.dataset.schema import Target
+from stagewise.dataset.table import Dataset
+from stagewise.dataset.target import decide_target
+from stagewise.dataset.training import Labelled, keep_labelled, target_nature
+from stagewise.evaluation.relevance import giveaways
 from stagewise.reading.cells import as_text, is_text
 from stagewise.reading.columns import Columns
-from stagewise.reading.features import decide_features, feature_column
 from stagewise.reading.files import open_table
 from stagewise.reading.guessing import Guess
 from stagewise.reading.header import match_name
 from stagewise.reading.inference import TypeInference
 from stagewise.reading.levels import LevelIndex
-from stagewise.reading.matrix import to_matrix
 from stagewise.reading.sources import Renamed, Source
 from stagewise.reading.spellings import Shown
-from stagewise.reading.target import decide_target
-from stagewise.reading.training import Labelled, keep_labelled, target_nature
-from stagewise.schema import Target
 from stagewise.setup import stand_ins
 from stagewise.setup.request import Request
 from stagewise.setup.roles import LeftOut, role_of

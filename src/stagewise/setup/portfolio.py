@@ -8,7 +8,7 @@ from stagewise.learning.preprocess import repeating
 from stagewise.setup.infer import Draft
 from stagewise.setup.split import HOLDOUT, SEED
 
-Entry = dict[str, Any]
+Keys = dict[str, Any]
 
 SMALL_ROWS, LARGE_ROWS = 5_000, 200_000
 MANY_CLASSES = 8
@@ -25,10 +25,10 @@ FOR_TREES = {"impute": "none", "scale": "none", "flag_gaps": False}
 
 @dataclass(frozen=True)
 class Portfolio:
-    preprocess: Entry
-    split: Entry
-    search: Entry
-    models: dict[str, Entry]
+    preprocess: Keys
+    split: Keys
+    search: Keys
+    models: dict[str, Keys]
     notes: list[str]
 
 
@@ -66,7 +66,7 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
 
     # Four folds fill two or four cores evenly, where a fifth leaves some idle.
     folds = 5 if shape.rows < SMALL_ROWS or (effort == "thorough" and shape.rows <= LARGE_ROWS) else 4
-    search: Entry = {"metric": draft.metric, "folds": min(folds, draft.split.most_folds), "seed": 2}
+    search: Keys = {"metric": draft.metric, "folds": min(folds, draft.split.most_folds), "seed": 2}
     if effort == "thorough" and shape.rows < SMALL_ROWS and "time" not in draft.split.keys:
         search["repeats"] = 3
     if draft.metric in ("f1", "balanced_accuracy") and shape.classes == 2:
@@ -76,17 +76,17 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
     return Portfolio(preprocess, split, search, models, notes)
 
 
-def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
+def _boosters(shape: Shape, effort: str) -> dict[str, Keys]:
     rate = 0.03 if shape.rows < 3_000 else 0.05 if shape.rows < 12_000 else 0.08
     rounds = 500 if shape.rows <= LARGE_ROWS else 250
     # A round grows a tree per class, so many classes get fewer and larger steps.
-    haste: float = 1 if shape.classes <= 2 else 2 if shape.classes < MANY_CLASSES else 4
-    haste *= {"quick": 2, "standard": 1, "thorough": 0.4}[effort]
+    speedup: float = 1 if shape.classes <= 2 else 2 if shape.classes < MANY_CLASSES else 4
+    speedup *= {"quick": 2, "standard": 1, "thorough": 0.4}[effort]
     roomy = shape.rows >= 3_000
 
-    def booster(encoding: Entry, speed: float = 1, **fixed: Any) -> Entry:
-        step = float(f"{min(rate * haste**0.8 * speed, 0.3):.2g}")
-        sizes = {math.ceil(rounds / haste * share) for share in (0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.55, 0.75, 1)}
+    def booster(encoding: Keys, speed: float = 1, **fixed: Any) -> Keys:
+        step = float(f"{min(rate * speedup**0.8 * speed, 0.3):.2g}")
+        sizes = {math.ceil(rounds / speedup * share) for share in (0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.55, 0.75, 1)}
         return {
             "kind": "lightgbm",
             "preprocess": FOR_TREES | encoding,
@@ -115,7 +115,7 @@ def _boosters(shape: Shape, effort: str) -> dict[str, Entry]:
     return models
 
 
-def _others(shape: Shape, effort: str) -> dict[str, Entry]:
+def _others(shape: Shape, effort: str) -> dict[str, Keys]:
     linear = (
         {"kind": "logistic", "fixed": {"tol": 0.001 if shape.classes == 2 else 0.004}, "grid": {"C": [0.03, 0.3, 3.0]}}
         if shape.classes

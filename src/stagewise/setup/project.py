@@ -1,6 +1,6 @@
 """Writing a project's files, and putting them under git and DVC."""
 
-import json
+import io
 import os
 import re
 import shlex
@@ -16,12 +16,14 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML
 
-from stagewise import experiment
-from stagewise.errors import StagewiseError, listed
+from stagewise.config import experiment
+from stagewise.core.errors import StagewiseError, listed
+from stagewise.core.git import git
 from stagewise.setup import repository
 from stagewise.setup.request import Request
 
 RAW = "data/raw"
+KEEP_RESULTS = "results/.gitkeep"  # so that a clone has the folder
 APPENDED = (".gitignore", ".dvcignore", ".gitattributes")  # lines are added to these if they exist
 TEMPLATES = {
     "Snakefile": "Snakefile",
@@ -105,17 +107,12 @@ def render(template: str, **values: Any) -> str:
 
 
 def _yaml(value: Any) -> str:
-    """Return a value on one line, with quotes only where YAML would read plain text as something else."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_yaml, value))}]"
-    plain = (
-        isinstance(value, str)
-        and re.fullmatch(r"[^\W\d][\w ./()-]*(?<! )", value)
-        and value.lower() not in ("yes", "no", "on", "off")
-    )
-    return value if plain and YAML(typ="safe").load(value) == value else json.dumps(value, ensure_ascii=False)
+    """Return a value on one line. It is quoted wherever YAML 1.1, which is the stricter, would need that."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.version, yaml.default_flow_style, yaml.width = (1, 1), True, 10**9
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.dump([value], text := io.StringIO())
+    return text.getvalue().partition("[")[2].rstrip().removesuffix("]")
 
 
 def _copier(file: Path) -> Writer:
@@ -131,7 +128,9 @@ def _next_steps(folder: Path) -> str:
 def _refuse_overwriting(folder: Path, names: list[str]) -> None:
     if folder.exists() and not folder.is_dir():
         raise StagewiseError(f"{folder} is a file. Name a folder for the project.")
-    if taken := [name for name in names if name not in (*APPENDED, "src/features.py") and (folder / name).exists()]:
+    if taken := [
+        name for name in names if name not in (*APPENDED, "src/features.py", KEEP_RESULTS) and (folder / name).exists()
+    ]:
         raise StagewiseError(
             f"{folder} already has {listed(taken)}, and init overwrites nothing. Choose another folder."
         )
@@ -141,7 +140,7 @@ def _create(folder: Path, params: str, raw: Mapping[str, Writer | None], *, cach
     task = experiment.parse(params).task
     pins = "requirements-stagewise.txt" if (folder / "requirements.txt").exists() else "requirements.txt"
     texts = {name: render(template, task=task, pins=pins) for name, template in TEMPLATES.items()}
-    texts |= {"params.yaml": params, pins: pinned_versions()}
+    texts |= {"params.yaml": params, KEEP_RESULTS: "", pins: pinned_versions()}
     _refuse_overwriting(folder, [*texts, *(f"{RAW}/{name}" for name, write in raw.items() if write)])
     if not shutil.which("git"):
         raise StagewiseError("A project needs git, which is not installed. Install it, and run this again.")
@@ -174,7 +173,7 @@ def _undone_on_failure(folder: Path, names: list[str]) -> Iterator[None]:
         yield
     except BaseException:
         if folder.resolve() / ".dvc" in new and folder.is_dir():  # `dvc init` has staged its files
-            repository.git(folder, "rm", "-rqf", "--cached", "--ignore-unmatch", ".dvc", ".dvcignore")
+            git(folder, "rm", "-rqf", "--cached", "--ignore-unmatch", ".dvc", ".dvcignore")
         for path in new:
             if path.is_dir():
                 shutil.rmtree(path)

@@ -4,15 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from stagewise.errors import StagewiseError
+from stagewise.core.errors import StagewiseError
+from stagewise.core.git import git
 
 # For a repository that ignores all of data/: git then sees the pointers to raw files, and still no data.
 SEE_POINTERS = "!/data/\n/data/*\n!/data/raw/\n/data/raw/*\n!/data/raw/*.dvc\n"
-
-
-def git(folder: Path, *arguments: str) -> str | None:
-    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
-    return done.stdout.strip() if done.returncode == 0 else None
 
 
 def _dvc(folder: Path, *arguments: str) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from stagewise.errors import StagewiseError, suggest
-from stagewise.kinds import Task
-from stagewise.metrics import METRICS
-from stagewise.params import Read
+from stagewise.config.params import Read
+from stagewise.core.errors import StagewiseError, suggest
+from stagewise.core.metrics import METRICS
+from stagewise.core.tasks import Task
 from stagewise.reading.header import match_name
 from stagewise.reading.sources import Source
 

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stagewise.dataset.features import repeats
+from stagewise.dataset.parts import CODE_SEPARATOR, MOST_CODE_PARTS
+from stagewise.dataset.words import count_characters, count_words, split_words, to_bag
 from stagewise.reading.cells import as_text
-from stagewise.reading.features import repeats
 from stagewise.reading.levels import level_key
-from stagewise.reading.parts import CODE_SEPARATOR, MOST_CODE_PARTS
-from stagewise.reading.words import count_characters, count_words, split_words, to_bag
 
 MOST_COUNTS = 20  # a whole-number column with more values is continuous
 FEW_LEVELS = 50

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from stagewise.errors import StagewiseError, listed
-from stagewise.metrics import METRICS
-from stagewise.params import Submit
+from stagewise.config.params import Submit
+from stagewise.core.errors import StagewiseError, listed
+from stagewise.core.metrics import METRICS
+from stagewise.dataset.schema import Target
+from stagewise.dataset.submission import Layout
 from stagewise.reading.header import match_name
 from stagewise.reading.levels import LevelIndex, is_number
 from stagewise.reading.sources import Source
-from stagewise.schema import Target
-from stagewise.submission import Layout
 
 
 @dataclass(frozen=True)

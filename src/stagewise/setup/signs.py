@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagewise.learning.keys import copy_numbers, row_hashes, time_ranks
-from stagewise.metrics import area_under_roc
-from stagewise.prediction import Array
+from stagewise.core.metrics import area_under_roc
+from stagewise.core.prediction import Array
+from stagewise.dataset.keys import copy_numbers, row_hashes, time_ranks
 from stagewise.reading.cells import is_text
 
 LATER = 0.8  # the chance that a test row is later than a training row

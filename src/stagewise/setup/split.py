@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from stagewise.errors import StagewiseError, listed
-from stagewise.learning.keys import copy_numbers, first_copies, group_numbers, time_ranks
-from stagewise.learning.splitting import ONLY_TRAINED_ROWS, make_splits
-from stagewise.params import Split
-from stagewise.prediction import Array
+from stagewise.config.params import Split
+from stagewise.core.errors import StagewiseError, listed
+from stagewise.core.prediction import Array
+from stagewise.dataset.keys import copy_numbers, first_copies, group_numbers, time_ranks
+from stagewise.dataset.schema import Target
+from stagewise.dataset.splitters import ONLY_TRAINED_ROWS, make_splits
 from stagewise.reading.cells import is_text
-from stagewise.schema import Target
 from stagewise.setup.request import Request
 from stagewise.setup.signs import Sign, copy_sign, group_signs, time_signs
 
@@ -140,7 +140,7 @@ def _rare_classes(tables: Tables) -> SplitChoice:
     if not len(tiny):
         reason = f"The class {label!r} has {rarest} rows, so some folds may validate none of it."
     elif len(counts) >= LONG_TAIL and counts[tiny].sum() < len(tables.y) / 2:
-        names = listed((target.classes[place] for place in tiny), most=5)
+        names = listed((target.classes[index] for index in tiny), most=5)
         reason = f"Classes of one or two rows are trained on and never scored: {names}."
     else:
         raise StagewiseError(

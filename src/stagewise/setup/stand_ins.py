@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from stagewise.prediction import Array
+from stagewise.core.prediction import Array
 
 
 def _outlying(values: Array) -> float | None:

@@ -1,0 +1,47 @@
+"""Fit a learner's chosen candidate without the holdout, and score it there, stage by stage."""
+
+import numpy as np
+
+from stagewise.artifacts.evaluation_outputs import write_evaluation
+from stagewise.artifacts.inputs import Inputs
+from stagewise.artifacts.outcomes import Notes
+from stagewise.artifacts.tables import read_json, read_parquet, write_csv
+from stagewise.config.recipes import Recipe
+from stagewise.core.job import Job
+from stagewise.core.metrics import METRICS
+from stagewise.evaluation.baseline import Baseline
+from stagewise.evaluation.scoring import padded, score_all
+from stagewise.learning.adapters.plain import adapter_for
+from stagewise.learning.fitting import fit_for_holdout
+from stagewise.report.plotting import save_png, staged_figure
+
+
+def main(job: Job, *, recipe: Recipe, metric: str) -> None:
+    inputs = Inputs(job)
+    chosen = inputs.chosen
+    adapter = adapter_for(recipe, inputs.target)
+    fit = fit_for_holdout(adapter, chosen.values, inputs.data, inputs.splits, inputs.target.scorer(metric))
+    probes = np.column_stack([column.to_numpy() for column in read_parquet(job.inputs["probes"]).columns])
+    predictions = fit.predictions | {"probes": fit.learner.predict(probes, inputs.data.bags)}
+    extra = {}
+    if fit.out_of_bag:
+        rows, prediction = fit.out_of_bag
+        extra["out_of_bag"] = score_all(inputs.y[rows], chosen.finish.apply(prediction), inputs.target)
+
+    fitted = len(fit.curves.get("train", ()))
+    stopped_at = fitted if fit.planned and fitted < fit.planned else None
+    if stopped_at:
+        job.say(f"boosting stopped early, after {stopped_at} of {fit.planned} rounds")
+    finished = {part: chosen.finish.apply(prediction) for part, prediction in predictions.items()}
+    scores = write_evaluation(job, inputs, finished, Notes(stopped_at), extra=extra)
+
+    if recipe.traits.staged:
+        curves = {
+            part: fit.curves.get(part) or [scores[part].get(metric, np.nan)] for part in ("train", "cv", "holdout")
+        }
+        curves["cv"] = chosen.curve
+        length = max(map(len, curves.values()))
+        curves = {part: padded(curve, length) for part, curve in curves.items()}
+        write_csv(job.outputs["staged"], ["stage", *curves], zip(range(1, length + 1), *curves.values()))
+        stump = read_json(job.inputs["survey"], Baseline).stump
+        save_png(staged_figure(curves, METRICS[metric], stump, stopped_at), job.outputs["staged_plot"])

@@ -1,0 +1,1 @@
+"""The format of every file that a rule writes."""

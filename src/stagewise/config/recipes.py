@@ -1,0 +1,186 @@
+"""A model's entry with every default filled in."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from stagewise.config.kinds import KINDS, Form, Grid, Kind
+from stagewise.config.params import Model, Params, Preprocess
+from stagewise.core import limits
+from stagewise.core.errors import StagewiseError, suggest
+from stagewise.core.tasks import Task
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that it takes to fit one candidate, except the candidate's own values."""
+
+    kind: str
+    task: Task
+    estimator: str
+    base: str | None  # import path of the wrapped estimator
+    fixed: dict[str, Any]
+    preprocess: Preprocess | None  # combiners have none
+    log_target: bool
+    rows: int | None
+    seed: int
+    members: tuple[str, ...] = ()
+    weights: tuple[float, ...] | None = None
+
+    @property
+    def traits(self) -> Kind:
+        return KINDS[self.kind]
+
+
+@dataclass(frozen=True)
+class Space:
+    """The candidates of a search."""
+
+    grids: list[Grid]
+    sample: int | None = None
+    racing: bool = False
+
+    @property
+    def size(self) -> int:
+        whole = sum(math.prod(len(values) for values in grid.values()) for grid in self.grids)
+        return min(whole, self.sample or whole)
+
+
+@dataclass(frozen=True)
+class Entry:
+    recipe: Recipe
+    space: Space
+    final: str
+
+
+def resolve(name: str, params: Params, task: Task, metric: str) -> Entry:
+    try:
+        return _resolve(params.models[name], params, task, metric)
+    except ValueError as error:
+        raise StagewiseError(f"params.yaml: models.{name}: {error}") from None
+
+
+def _resolve(model: Model, params: Params, task: Task, metric: str) -> Entry:
+    kind = model.kind or "custom"
+    form = _form(kind, task)
+    _refuse_foreign_keys(model, kind, form)
+    if kind == "custom" and not model.estimator:
+        raise ValueError("give a `kind`, or an `estimator` by import path.")
+
+    fixed, default_grid, scaling = form.fixed, form.grid, form.preprocess
+    base = None
+    if form.base:
+        base_kind = model.base or form.base
+        base = _form(base_kind, task)
+        if KINDS[base_kind].combiner or base.base or not base.estimator:
+            raise ValueError(f"{base_kind!r} cannot be a base. Choose a single learner, such as decision_tree.")
+        if kind == "stacking":
+            fixed, default_grid = base.fixed, base.grid
+        else:
+            fixed = {f"estimator__{key}": value for key, value in base.fixed.items()}
+            scaling = base.preprocess
+            if model.base not in (None, form.base):
+                default_grid = {key: values for key, values in form.grid.items() if "__" not in key}
+            elif kind == "adaboost":  # the library's own default tree
+                fixed["estimator__max_depth"] = 1 if task == "classification" else 3
+
+    combiner = KINDS[kind].combiner
+    members = _members(model, params) if combiner else ()
+    preprocess = None if combiner else _preprocess(model, params, scaling, kind, task)
+    recipe = Recipe(
+        kind=kind,
+        task=task,
+        estimator=model.estimator or form.estimator,
+        base=base.estimator if base else None,
+        fixed=fixed | model.fixed,
+        preprocess=preprocess,
+        log_target=metric == "rmsle" or (preprocess is not None and preprocess.target == "log"),
+        rows=model.rows,
+        seed=params.search.seed,
+        members=members,
+        weights=_weights(model, members),
+    )
+    racing = not combiner and (params.search.racing if model.racing is None else model.racing)
+    return Entry(recipe, _space(model, default_grid, racing), model.final)
+
+
+def _form(kind: str, task: Task) -> Form:
+    if kind not in KINDS:
+        raise ValueError(f"unknown kind {kind!r}. {suggest(kind, KINDS)}")
+    if (form := KINDS[kind].form(task)) is None:
+        able = ", ".join(name for name, other in KINDS.items() if other.form(task))
+        raise ValueError(f"the kind {kind!r} has no {task} form. Remove the entry, or choose from: {able}.")
+    return form
+
+
+def _refuse_foreign_keys(model: Model, kind: str, form: Form) -> None:
+    combiner = KINDS[kind].combiner
+    takes = {
+        "estimator": kind == "custom",
+        "base": form.base is not None,
+        "members": combiner,
+        "weights": kind in ("weighted_average", "weighted_vote"),
+    } | dict.fromkeys(("preprocess", "rows", "final", "racing"), not combiner)
+    for key in sorted(model.model_fields_set):
+        if not takes.get(key, True):
+            raise ValueError(f"the kind {kind!r} takes no `{key}`. Remove that key.")
+
+
+def _preprocess(model: Model, params: Params, of_kind: dict[str, Any], kind: str, task: Task) -> Preprocess:
+    given = [part.model_dump(exclude_unset=True) for part in (params.preprocess, model.preprocess) if part]
+    preprocess = Preprocess(**{key: value for part in (of_kind, *given) for key, value in part.items()})
+    if preprocess.encode == "native" and not KINDS[kind].native:
+        raise ValueError(f"the kind {kind!r} cannot take `encode: native`. Use onehot, ordinal or target.")
+    if preprocess.splines == 1 or (preprocess.splines and preprocess.impute == "none"):
+        raise ValueError("`splines` needs at least 2 knots, and an `impute` other than none.")
+    if preprocess.target != "none" and task == "classification":
+        raise ValueError("`preprocess.target` is for regression. Remove it.")
+    return preprocess
+
+
+def _space(model: Model, default: Grid, racing: bool) -> Space:
+    if model.grid is None:
+        grids = [{key: values for key, values in default.items() if key not in model.fixed}]
+    else:
+        grids = [model.grid] if isinstance(model.grid, dict) else model.grid or [{}]
+    for grid in grids:
+        for key, values in grid.items():
+            if not values:
+                raise ValueError(f"grid.{key} is empty. List at least one value, or remove it.")
+            if key in model.fixed and all(key in other for other in grids):
+                raise ValueError(f"{key!r} is in both `fixed` and `grid`. Keep one.")
+    space = Space(grids, model.sample, racing)
+    if space.size > limits.CANDIDATES:
+        raise ValueError(
+            f"the grid has {space.size:,} candidates, and the limit is {limits.CANDIDATES:,}. "
+            "List fewer values, or draw some with `sample`."
+        )
+    return space
+
+
+def _members(model: Model, params: Params) -> tuple[str, ...]:
+    learners = [
+        name for name, other in params.models.items() if not (other.kind in KINDS and KINDS[other.kind].combiner)
+    ]
+    members = model.members or (list(model.weights) if isinstance(model.weights, dict) else learners)
+    if not members:
+        raise ValueError("a combiner needs members. Add at least one learner to `models`.")
+    for member in members:
+        if member not in params.models:
+            raise ValueError(f"unknown member {member!r}. {suggest(member, params.models)}")
+        if (kind := KINDS.get(params.models[member].kind or "")) and kind.rejects:
+            raise ValueError(f"{member!r} rejects rows, so it cannot be a member. Use a plurality_vote.")
+        if members.count(member) > 1:
+            raise ValueError(f"the member {member!r} is listed twice. List it once, and give it a weight.")
+    return tuple(members)
+
+
+def _weights(model: Model, members: tuple[str, ...]) -> tuple[float, ...] | None:
+    if (given := model.weights) is None:
+        return None
+    if len(given) != len(members) or (isinstance(given, dict) and set(given) != set(members)):
+        raise ValueError(f"give one weight for each member: {', '.join(members)}.")
+    weights = tuple(given[member] for member in members) if isinstance(given, dict) else tuple(given)
+    if min(weights) < 0 or not 0 < sum(weights) < math.inf:
+        raise ValueError("weights must be finite, not negative, and not all zero.")
+    return weights

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, types, metrics, paths, atomic writes and processes."""

@@ -1,0 +1,1 @@
+"""From typed columns to features, a target, a matrix and folds."""

@@ -1,0 +1,1 @@
+"""Running the rules: the adapter to Snakemake, the fork server and the terminal."""

@@ -1,0 +1,1 @@
+"""The one adapter to Snakemake. No other code touches its internals."""

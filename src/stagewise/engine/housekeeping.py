@@ -1,0 +1,56 @@
+"""Putting a project's folder in order before jobs start."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+from stagewise.core import paths
+from stagewise.core.atomic import PARTIAL, replacing
+from stagewise.core.errors import StagewiseError
+from stagewise.provenance.stamp import Stamp
+
+
+def lock() -> IO[str]:
+    """Return an open file that holds the project's lock. The system releases it however the process ends."""
+    Path(".snakemake").mkdir(exist_ok=True)
+    file = Path(".snakemake/stagewise.lock").open("a")  # noqa: SIM115
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        raise StagewiseError("Another run is working in this folder. Wait for it to end, or stop it.") from None
+    shutil.rmtree(paths.RUN, ignore_errors=True)
+    return file
+
+
+def leftovers(is_wanted: Callable[[str], bool]) -> Iterator[Path]:
+    """Yield the results that a step once made and no rule makes now. Files that no stamp names are the user's."""
+    for folder in (paths.PROCESSED, f"{paths.MODELS}/*", paths.STAMPS):
+        for path in Path().glob(f"{folder}/*{paths.STAMP}"):
+            stamp = Stamp.read(path)
+            for name in map(os.path.normpath, (*(stamp.outputs if stamp else ()), path)):
+                if name.startswith((f"{paths.PROCESSED}/", f"{paths.RESULTS}/")) and not is_wanted(name):
+                    yield Path(name)
+
+
+def tidy(is_wanted: Callable[[str], bool]) -> None:
+    """Remove leftovers, and what a killed run left behind."""
+    folders = (paths.RESULTS, paths.PROCESSED, paths.SCRATCH, paths.HISTORY)
+    for path in [*leftovers(is_wanted), *(path for each in folders for path in Path(each).rglob(f"{PARTIAL}*"))]:
+        path.unlink(missing_ok=True)
+    for model in Path(paths.MODELS).glob("*/"):
+        if not any(model.iterdir()):
+            model.rmdir()
+
+
+def break_links(files: Iterable[str]) -> None:
+    """Replace links into DVC's cache by copies, since Snakemake touches outputs."""
+    for path in map(Path, files):
+        if path.is_symlink() and not path.exists():
+            path.unlink()
+        elif path.exists() and (path.is_symlink() or path.stat().st_nlink > 1 or not path.stat().st_mode & 0o200):
+            with replacing(path) as copy:
+                shutil.copyfile(path, copy)

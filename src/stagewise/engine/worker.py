@@ -1,0 +1,78 @@
+"""The inside of a job's process."""
+
+import gc
+import os
+import runpy
+import signal
+import sys
+import time
+import traceback
+from contextlib import nullcontext
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from stagewise.core.errors import StagewiseError, describe
+from stagewise.core.imports import import_object, project_code
+from stagewise.core.job import Job
+from stagewise.core.parallel import die_with_parent
+from stagewise.provenance.reads import ReadLog
+
+
+@dataclass(frozen=True)
+class Call:
+    """A script's `main`, or a function by import path, with its arguments."""
+
+    action: Path | str
+    job: Job
+    settings: dict[str, Any]
+    log: str
+    reads: ReadLog | None = None
+
+    def __call__(self) -> None:
+        with project_code(Path()), self.reads.watching() if self.reads else nullcontext():
+            main = (
+                import_object(self.action) if isinstance(self.action, str) else runpy.run_path(str(self.action))["main"]
+            )
+            main(self.job, **self.settings)
+
+
+@dataclass(frozen=True)
+class Ended:
+    failure: str | None = None
+
+
+def work(call: Call, pipe: Connection) -> None:
+    """Make a call. The pipe takes the job's notes and progress, and last how it ended."""
+    import pyarrow
+
+    gc.freeze()  # so that no collection copies the pages shared with the server
+    gc.enable()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    die_with_parent()
+    pyarrow.set_cpu_count(call.job.threads)
+    started = time.monotonic()
+    try:
+        call.job.tell = pipe.send
+        with Path(call.log).open("w") as file:
+            os.dup2(file.fileno(), 1)
+            os.dup2(file.fileno(), 2)
+        call()
+        print(f"{call.job.name}: finished in {time.monotonic() - started:.2f} s", flush=True)
+    except Exception as error:
+        expected = isinstance(error, StagewiseError | MemoryError | OSError)
+        try:
+            print(describe(error) if expected else traceback.format_exc(), file=sys.stderr, flush=True)
+        finally:
+            pipe.send(Ended(describe(error) if expected else f"{describe(error)} (details in {call.log})"))
+    else:
+        pipe.send(Ended())
+
+
+def logged_seconds(log: str) -> float | None:
+    """Return how long the job that wrote this log took."""
+    try:
+        return float(Path(log).read_text(errors="replace").rpartition(": finished in ")[2].removesuffix(" s\n"))
+    except (OSError, ValueError):
+        return None

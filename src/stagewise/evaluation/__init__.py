@@ -1,0 +1,1 @@
+"""Scores, their uncertainty, and checks of the data."""

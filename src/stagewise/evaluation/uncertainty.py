@@ -1,0 +1,73 @@
+"""How far a score can be trusted: intervals, and paired comparisons, by resampling rows or whole groups."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.stats import binomtest
+
+from stagewise.core.metrics import Scorer
+from stagewise.core.prediction import Array, Prediction
+
+Z = 1.959964  # 95%
+MOST_ROWS = 5_000  # larger tables are resampled at this size, and the spread is scaled to theirs
+
+
+@dataclass(frozen=True)
+class Resampler:
+    rows: int
+    groups: Array | None = None
+
+    def draws(self, count: int) -> Iterator[Array]:
+        """Yield the same resamples every time, so that two models' scores on them are paired."""
+        random = np.random.default_rng(0)
+        if self.groups is None:
+            yield from (random.integers(self.rows, size=self._drawn) for _ in range(count))
+            return
+        order = np.argsort(self.groups, kind="stable")
+        _, starts, sizes = np.unique(self.groups[order], return_index=True, return_counts=True)
+        for _ in range(count):
+            picked = random.integers(len(sizes), size=self._drawn)
+            ends = sizes[picked].cumsum()
+            yield order[np.arange(ends[-1]) + np.repeat(starts[picked] - ends + sizes[picked], sizes[picked])]
+
+    @cached_property
+    def _units(self) -> int:
+        return self.rows if self.groups is None else len(np.unique(self.groups))
+
+    @cached_property
+    def _drawn(self) -> int:
+        return min(self._units, max(30, self._units * MOST_ROWS // self.rows))
+
+    def deviations(self, scorer: Scorer, truth: Array, prediction: Prediction, count: int) -> Array:
+        """Return how the score departs from its value, on each resample."""
+        scores = np.array([scorer(truth[rows], prediction[rows]) for rows in self.draws(count)])
+        return (scores - scorer(truth, prediction)) * np.sqrt(self._drawn / self._units)
+
+
+def interval(scorer: Scorer, truth: Array, prediction: Prediction, groups: Array | None = None) -> tuple[float, float]:
+    """Return a 95% interval: Wilson's for accuracy, and otherwise a percentile bootstrap."""
+    score, rows = scorer(truth, prediction), len(truth)
+    if scorer.metric.name == "accuracy" and groups is None:
+        return tuple(binomtest(round(score * rows), rows).proportion_ci(method="wilson"))
+    deviations = Resampler(rows, groups).deviations(scorer, truth, prediction, 1000)
+    if np.isnan(deviations).all():
+        return np.nan, np.nan
+    low, high = score + np.nanquantile(deviations, [0.025, 0.975])
+    return low, high
+
+
+class PairedTest:
+    """Compares models with one of them, on the same resamples of the same rows."""
+
+    RESAMPLES = 200
+
+    def __init__(self, scorer: Scorer, truth: Array, reference: Prediction, groups: Array | None = None) -> None:
+        self._scorer, self._truth, self._resampler = scorer, truth, Resampler(len(truth), groups)
+        self._score = scorer(truth, reference)
+        self._deviations = self._resampler.deviations(scorer, truth, reference, self.RESAMPLES)
+
+    def differs(self, prediction: Prediction) -> bool:
+        gaps = self._resampler.deviations(self._scorer, self._truth, prediction, self.RESAMPLES) - self._deviations
+        return bool(abs(self._scorer(self._truth, prediction) - self._score) > Z * np.nanstd(gaps))

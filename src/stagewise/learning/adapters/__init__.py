@@ -1,0 +1,1 @@
+"""How each kind of model is fitted and read, and what its candidates share."""

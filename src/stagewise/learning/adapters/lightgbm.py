@@ -1,0 +1,68 @@
+"""LightGBM: stages are read while it trains, when it has every row's running sum at hand."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from stagewise.core.prediction import Array, Prediction
+from stagewise.learning.adapters.staged import StagedAdapter, Visit
+from stagewise.learning.estimators import Values
+from stagewise.learning.preprocess import Prepared
+
+
+class LightGBMAdapter(StagedAdapter):
+    def has_stages(self, values: Values) -> bool:
+        return super().has_stages(values) and values.get("boosting_type", "gbdt") == "gbdt"
+
+    def fit(self, estimator: Any, data: Prepared, **options: Any) -> None:
+        estimator.fit(data.X, data.y, categorical_feature=data.categorical or "auto", **options)
+
+    def watch(self, estimator: Any, data: Prepared, watched: Sequence[Array], visit: Visit) -> None:
+        latest: list[Array] = []
+
+        def keep(outputs: Array, _: object) -> tuple[str, float, bool]:
+            latest.append(outputs.copy())
+            return "", 0.0, False
+
+        def read(booster: lightgbm.Booster, rows: lightgbm.Dataset) -> Prediction:
+            booster.eval(rows, "", keep)
+            return self._prediction(latest.pop())
+
+        readers: list[Any] = []
+
+        def attach(training: lightgbm.callback.CallbackEnv) -> None:
+            if readers:
+                return
+            booster: Any = training.model
+            fitting = booster.train_set
+            for X in watched:
+                rows = fitting if X is data.X else fitting.create_valid(X, np.zeros(len(X)), params=fitting.params)
+                if rows is not fitting:
+                    booster.add_valid(rows, "")
+                readers.append(partial(read, booster, rows))
+
+        # Rows attached later would miss the starting score if the first round found no split.
+        attach.before_iteration = True  # type: ignore[attr-defined]
+
+        def after_round(training: lightgbm.callback.CallbackEnv) -> None:
+            visit(readers)
+
+        self.fit(estimator.set_params(metric="None"), data, callbacks=[attach, after_round])
+
+    def predict(self, estimator: Any, X: Array) -> Prediction:
+        booster = estimator if isinstance(estimator, lightgbm.Booster) else estimator.booster_
+        return self._prediction(np.asarray(booster.predict(X)))
+
+    def _prediction(self, output: Array) -> Prediction:
+        if not self.classes:
+            return Prediction(output)
+        return Prediction.from_proba(np.column_stack([1 - output, output]) if output.ndim == 1 else output)
+
+    def pack(self, estimator: Any) -> Any:
+        return np.frombuffer(estimator.booster_.model_to_string().encode(), np.uint8)
+
+    def unpack(self, packed: Any) -> Any:
+        return lightgbm.Booster(model_str=packed.tobytes().decode())

@@ -1,1 +1,0 @@
-"""The work that the candidates of one kind of model can share."""

@@ -1,1 +1,0 @@
-"""The step graph, its stamps and the running of jobs. Importing it loads no scikit-learn."""

@@ -1,0 +1,1 @@
+"""Stamps, staleness, the record of submissions and the trace."""

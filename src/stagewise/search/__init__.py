@@ -1,0 +1,1 @@
+"""Candidates, racing and the score cache."""

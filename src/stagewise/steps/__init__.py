@@ -1,1 +1,0 @@
-"""One thin module per rule: read inputs, call the library, write outputs."""
