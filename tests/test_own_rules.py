@@ -220,13 +220,13 @@ def test_what_an_estimator_reads_is_an_input_and_spoils_the_score_cache(here, ch
     (here / "src/helper.py").write_text('NAME = "computed" + ".txt"\n')
     for name, number in (("computed.txt", 1), ("other.txt", 50)):
         (here / name).write_text(str(number))
-    table(1).to_parquet("shift.parquet")
+    table(2).to_parquet("shift.parquet")
     here.prepare(table(classes=()), models={"mine": {"estimator": "mine.Looks"}}, search={"metric": "rmse"})
     here.run_steps("search_mine")
     before = here.json("results/models/mine/chosen.json")["curve"]
     assert here.run_steps("search_mine") == set()
     if changed == "shift.parquet":
-        table(1).assign(x1=50.0).to_parquet(changed)
+        table(2).assign(x1=50.0).to_parquet(changed)
     else:
         rewrite(here / changed, *(("1", "50") if changed == "computed.txt" else ("computed", "other")))
     assert here.run_steps("search_mine") == {"search_mine"}

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
-from snakemake.io import is_callable
+from snakemake.io import is_callable, is_flagged
 
 from stagewise.config.params import Params
 from stagewise.core import paths
@@ -166,6 +166,10 @@ class Attachment:
                 if Path(f"{file}.dvc").exists():
                     raise StagewiseError(f"{file} is tracked by DVC but is not here. Run `dvc pull`.")
                 raise StagewiseError(f"params.yaml: data.{key}: there is no file {file}. Correct the path.")
+            if file and any(
+                is_flagged(each, "temp") and each.match(file) for rule in self._own_rules for each in rule.output
+            ):
+                raise StagewiseError(f"{file} is data.{key}, which results are traced to. Remove temp() from it.")
             if file in self._graph.makers:
                 raise StagewiseError(f"params.yaml: data.{key}: Stagewise writes {file} itself. Choose another name.")
 
@@ -213,6 +217,7 @@ class Attachment:
             self._busy = bool(steps or own)
             if self._busy:
                 self.run.start(steps, own, quiet=self._quiet)
+        workflow.iocache.clear()  # files have gone since Snakemake looked
 
     # Running the jobs
 
@@ -222,7 +227,7 @@ class Attachment:
 
     def _follow_jobs(self) -> None:
         dag, persistence = self._workflow.dag, self._workflow.persistence
-        started, finish = persistence.started, dag.finish
+        started, finish, check_output_mtime = persistence.started, dag.finish, dag.check_output_mtime
 
         def start(job: Any, external_jobid: str | None = None) -> None:
             self._own.started(job)
@@ -235,7 +240,11 @@ class Attachment:
                     self.run.finished(self._own.steps[each].name if each in self._own.steps else each.rule.name)
             return await finish(job, *arguments, **options)
 
-        persistence.started, dag.finish = start, finish_job
+        async def check_times(job: Any, *arguments: Any) -> None:
+            if job.rule.name not in self._rules:  # a raw file from the future is no matter to a stamp
+                await check_output_mtime(job, *arguments)
+
+        persistence.started, dag.finish, dag.check_output_mtime = start, finish_job, check_times
 
     def _run_jobs(self, executor_plugin: Any, *arguments: Any, **options: Any) -> Any:
         workflow, executor = self._workflow, executor_plugin.common_settings

@@ -9,7 +9,7 @@ from stagewise.engine.run import Run, StepFailed
 ROUTINE_EVENTS = ("run_info", "resources_info", "progress", "job_finished", "job_started")
 ROUTINE = (
     *("Building DAG", "Using shell", "Select jobs to execute", "Touching output file .stagewise/"),
-    *("Complete log", "Elapsed time"),
+    *("Complete log", "Updating checkpoint", "Elapsed time"),
 )
 # These would only repeat, as a traceback or in Snakemake's terms, what a step's own message says.
 REPEATS = (StepFailed.__name__, "(updating job failed)", "because a job execution failed", "Reasons:\n")

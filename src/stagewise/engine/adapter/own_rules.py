@@ -36,7 +36,8 @@ class OwnRules:
         dag = self._workflow.dag
         self.upstream = set(dag.bfs(dag.dependencies, *ours)).intersection(own)
         for job in own:
-            if job not in self.steps:
+            # A job that waits for a checkpoint does not know its inputs yet.
+            if job not in self.steps and not any(is_flagged(file, "checkpoint_target") for file in job.input):
                 step = self.steps[job] = self._step(job)
                 self._graph.add(step)
                 self._judge(job, step)
@@ -85,6 +86,7 @@ class OwnRules:
         stamp = f"{paths.OWN_STAMPS_BEFORE}/{file}"
         code = [rule.shellcmd or rule.run_func_src, rule.wrapper, rule.template_engine]
         values = {"code": of_text(str(code))[:12], "params": self._workflow.persistence._params(job)}
+        made = (file for maker in self._workflow.dag.dependencies[job] for file in maker.output if file in job.input)
         return Step(
             name=f"{rule.name} ({wildcards})" if wildcards else rule.name,
             settings=Settings(values),
@@ -92,7 +94,9 @@ class OwnRules:
             outputs={str(number): str(path) for number, path in enumerate(job.output)},
             stamp=stamp if Path(stamp).exists() else f"{paths.OWN_STAMPS_AFTER}/{file}",
             unhashed=frozenset(
-                str(path) for path in (*job.input, *job.output) if any(is_flagged(path, flag) for flag in UNHASHED)
+                str(path)
+                for path in (*job.input, *job.output, *made)
+                if any(is_flagged(path, flag) for flag in UNHASHED)
             ),
         )
 
