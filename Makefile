@@ -3,7 +3,8 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # Tests that must pass on every supported install.
-EVERYWHERE := tests/test_installs.py tests/test_search.py tests/test_reading.py tests/test_inputs.py
+EVERYWHERE := tests/test_installs.py tests/test_search.py tests/test_reading.py tests/test_inputs.py \
+	tests/test_transforms.py tests/test_released.py
 NEWEST_PYTHON ?= python3
 
 .PHONY: all test test-services test-newest test-lowest test-benchmarks lint
@@ -26,12 +27,13 @@ test-services: .venv-services/.installed
 	PATH="$(CURDIR)/.venv-services/bin:$$PATH" .venv-services/bin/pytest -m services
 
 test-newest: RESOLVE := highest
+test-newest: EVERYWHERE += tests/test_environments.py -m "not services"
 test-newest: INTERPRETER := $(NEWEST_PYTHON)
 test-lowest: INTERPRETER := $(BIN)/python
 test-lowest: RESOLVE := lowest-direct
 test-newest test-lowest: test-%: .venv/.installed-test
 	$(BIN)/uv venv --quiet --clear --python $(INTERPRETER) .venv-$*
-	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-$* --upgrade --resolution $(RESOLVE) .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-$* --upgrade --reinstall-package stagewise --resolution $(RESOLVE) .
 	$(BIN)/uv pip install --quiet --python .venv-$* pytest pytest-xdist openpyxl
 	.venv-$*/bin/pytest -n 2 $(EVERYWHERE)
 

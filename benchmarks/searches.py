@@ -34,7 +34,7 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 def ours(model: str, cores: int = CORES, racing: bool = False) -> Scores:
     project = experiment.load()
     files = {Path(file).stem: Path(paths.PROCESSED, file) for file in ("train.parquet", "schema.json", "split.parquet")}
-    inputs, entry = Inputs(Job(model, files, {}, cores, "", "")), project.entries[model]
+    inputs, entry = Inputs(Job(model, files, {}, cores, "")), project.entries[model]
     space = replace(entry.space, racing=racing)
     search = GridSearch(inputs.data, inputs.splits, entry.recipe, space, project.metric, workers=cores)
     search.details((scores := search.run()).winner())

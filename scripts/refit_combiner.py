@@ -1,12 +1,9 @@
 """Fit a combiner on all of its members' out-of-fold predictions, and save it."""
 
 from stagewise.artifacts.inputs import Inputs
-from stagewise.artifacts.model_file import About, Saved
 from stagewise.artifacts.model_outputs import write_model
-from stagewise.artifacts.tables import read_json
 from stagewise.config.recipes import Recipe
 from stagewise.core.job import Job
-from stagewise.dataset.file_schema import FileSchema
 from stagewise.learning.combiners import combiner_for
 
 
@@ -14,5 +11,4 @@ def main(job: Job, *, recipe: Recipe) -> None:
     inputs = Inputs(job)
     combiner = combiner_for(recipe, inputs.chosen.values, inputs.target)
     combiner.fit(inputs.of_members(recipe.members, "out_of_fold"), inputs.y[inputs.splits.out_of_fold.rows])
-    about = About(read_json(job.inputs["schema"], FileSchema), recipe, inputs.chosen.values, inputs.chosen.finish)
-    write_model(job, Saved(about, combiner), combiner.predict(inputs.of_members(recipe.members, "full")))
+    write_model(job, inputs, recipe, combiner, inputs.of_members(recipe.members, "full"))

@@ -40,16 +40,10 @@ def test_the_checkout_is_the_titanic_example(stagewise, tmp_path):
         assert path.read_bytes() == (CHECKOUT / path.relative_to(tmp_path)).read_bytes(), path.name
 
 
-def test_the_guides_examples_run(unrun, monkeypatch):
-    (function, call), (features,) = blocks("own-data.md", "python"), blocks("own-data.md", "yaml")
+def test_the_guides_examples_run(unrun):
+    (function,), (features,) = blocks("own-data.md", "python"), blocks("own-data.md", "yaml")
     (unrun / "src/features.py").write_text(function)
     for text in (features, *blocks("models.md", "yaml")):
         unrun.edit(lambda params, text=text: params.update(YAML(typ="safe").load(text)))
     unrun.snakemake()
     assert {"Mr", "Miss"} < set(pd.read_parquet(unrun / "data/processed/train.parquet")["Title"])
-
-    monkeypatch.chdir(unrun.root.parent)
-    (unrun / "data/raw/test.csv").rename("new.csv")
-    unrun.root.rename("churn")
-    exec(call, names := {})
-    assert list(names["scored"].columns) == ["PassengerId", "0", "1"] and len(names["scored"]) == 418

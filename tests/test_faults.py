@@ -110,12 +110,12 @@ def test_damaged_outputs_stamps_and_cache_entries_are_made_again(finished):
     truncated = [
         "data/processed/train.parquet",
         "results/models/tree/search.stamp.json",
-        "results/models/tree/model.skops",
+        "results/models/tree/model.zip",
     ]
     for path in (*map(finished.root.joinpath, truncated), *sorted(finished.root.glob(".stagewise/scores/*/*/*"))[::2]):
         path.write_bytes(path.read_bytes()[:100])
     for path in (
-        finished / "results/models/logistic/model.skops",
+        finished / "results/models/logistic/model.zip",
         *sorted(finished.root.glob(".stagewise/scores/*/*/*"))[1::2],
     ):
         path.write_bytes(path.read_bytes().replace(b"0", b"1", 40))

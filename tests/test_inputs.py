@@ -77,7 +77,7 @@ def test_thousands_of_levels_stay_narrow_and_leak_nothing(here):
     here.run_steps("evaluate_linear")
     scores = here.json("results/models/linear/metrics.json")
     assert [scores[part]["roc_auc"] for part in ("cv", "holdout")] == pytest.approx([0.5, 0.5], abs=0.05)
-    assert (here / "results/models/linear/model.skops").stat().st_size < 500_000
+    assert (here / "results/models/linear/model.zip").stat().st_size < 500_000
 
 
 @pytest.mark.parametrize(("by_shop", "auc"), [(True, 1.0), (False, 0.5)])

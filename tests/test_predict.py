@@ -1,3 +1,4 @@
+import io
 import py_compile
 import subprocess
 import zipfile
@@ -7,8 +8,8 @@ import pandas as pd
 import pytest
 import skops.io
 
-from stagewise.artifacts.model_file import load
-from stagewise.config.experiment import load as load_experiment
+from stagewise.artifacts import foreign
+from stagewise.artifacts.archive import zipped
 from stagewise.core.errors import StagewiseError
 from stagewise.predict import predict
 from stagewise.reading import delimited
@@ -100,13 +101,28 @@ def test_mistakes_are_named_and_lose_nothing(project, stagewise):
 
 
 @pytest.mark.parametrize(
-    "module", ["sklearn.pipeline", "sklearn.neighbors._base"]
-)  # the second is trusted, and imports it
-def test_a_saved_model_that_names_other_code_is_refused(here, module):
-    here.prepare(table())
-    skops.io.dump(zipfile.is_zipfile, "honest.skops")
-    schema = zipfile.ZipFile("honest.skops").read("schema.json").decode()
-    with zipfile.ZipFile("model.skops", "w") as forged:
-        forged.writestr("schema.json", schema.replace('"zipfile"', f'"{module}"').replace("is_zipfile", "partial"))
+    ("name", "packages"),
+    [
+        ("zipfile.is_zipfile", ()),
+        ("sklearn.neighbors._base.partial", ("sklearn",)),  # which it only imports
+        ("sklearn.neighbors._base._get_weights", ()),
+        ("sklearn.datasets._base.clear_data_home", ("sklearn",)),
+    ],
+)
+def test_a_saved_estimator_that_names_a_function_or_a_stranger_is_refused(name, packages):
+    module, _, function = name.rpartition(".")
+    schema = zipfile.ZipFile(io.BytesIO(skops.io.dumps(zipfile.is_zipfile))).read("schema.json").decode()
+    forged = schema.replace('"is_zipfile"', f'"{function}"').replace('"zipfile"', f'"{module}"')
     with pytest.raises(StagewiseError, match="not safe to load"):
-        load(here / "model.skops", load_experiment().entries["tree"].recipe)
+        foreign.loads(zipped({"schema.json": forged.encode()}), packages=packages, own=())
+
+
+def test_a_loaded_model_is_kept_until_its_project_changes(project, monkeypatch):
+    rows = pd.read_csv(TEST)
+    first = predict(rows)
+    with monkeypatch.context() as patch:
+        patch.delattr("stagewise.model.saved.read_state")
+        assert predict(rows).equals(first)
+    project.edit(lambda params: params["search"].update(folds=3))
+    with pytest.raises(StagewiseError, match="out of date"):
+        predict(rows)

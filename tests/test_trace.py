@@ -29,7 +29,7 @@ def test_every_result_traces_back_to_the_raw_file(project, stagewise):
     [
         (SUBMISSION, "Altered since it was made"),
         ("data/raw/train.csv", "data/raw/train.csv changed"),
-        ("results/models/tree/model.skops", "model.skops was altered"),
+        ("results/models/tree/model.zip", "model.zip was altered"),
         ("data/processed/split.stamp.json", "split.stamp.json was altered"),
     ],
 )

@@ -9,9 +9,10 @@ from importlib import metadata
 from pathlib import Path
 
 from stagewise.core.errors import StagewiseError, describe
+from stagewise.core.tasks import EFFORTS
 
 EXAMPLES = ("titanic", "blobs")
-EFFORTS = ("quick", "standard", "thorough")
+MODEL_HELP = "a model of this project, or an exported file; by default the model of results/submission.csv"
 
 
 def parser() -> argparse.ArgumentParser:
@@ -52,14 +53,24 @@ def parser() -> argparse.ArgumentParser:
     read.add_argument("--day-first", action=argparse.BooleanOptionalAction)
     read.add_argument("--gap", dest="gaps", metavar="WORD", action="append", help="a spelling of a missing value")
 
-    predict = commands.add_parser("predict", help="score new rows, inside a project")
+    predict = commands.add_parser("predict", help="predict new rows")
     predict.set_defaults(command=_predict)
     predict.add_argument("file", metavar="FILE", type=Path)
     predict.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help="the CSV file to write")
-    predict.add_argument("--model", metavar="NAME", help="by default, the model of results/submission.csv")
+    predict.add_argument("--model", metavar="NAME", help=MODEL_HELP)
     form = predict.add_mutually_exclusive_group()
     form.add_argument("--probabilities", action="store_const", const=True, help="write a column per class")
     form.add_argument("--labels", dest="probabilities", action="store_const", const=False, help="write labels")
+
+    export = commands.add_parser("export", help="write one file that predicts without the project")
+    export.set_defaults(command=_export)
+    export.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help="the .zip file to write")
+    export.add_argument("--model", metavar="NAME", help=MODEL_HELP)
+
+    evaluate = commands.add_parser("evaluate", help="score a labelled file, or compare two models on it")
+    evaluate.set_defaults(command=_evaluate)
+    evaluate.add_argument("file", metavar="FILE", type=Path)
+    evaluate.add_argument("--model", metavar="NAME", action="append", help=f"{MODEL_HELP}. Give it twice to compare")
 
     trace = commands.add_parser("trace", help="show what a result was made from; exit 1 if it is stale or altered")
     trace.set_defaults(command=_trace)
@@ -82,6 +93,12 @@ def main() -> int:
         return 128 + signal.SIGPIPE
     except (StagewiseError, OSError, MemoryError) as error:
         print(f"Error: {describe(error)}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:  # in an environment made for an exported model
+        print(
+            f"Error: this needs {error.name}, which is not installed. Install it, or Stagewise with all its packages.",
+            file=sys.stderr,
+        )
         return 2
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
@@ -109,19 +126,48 @@ def _init(arguments: argparse.Namespace) -> int:
 
 
 def _predict(arguments: argparse.Namespace) -> int:
-    from stagewise.predict import predict_file
+    from stagewise.predict import named_model, predict_file
 
-    predictor, rows = predict_file(
-        arguments.file, arguments.output, model=arguments.model, probabilities=arguments.probabilities
-    )
-    for note in predictor.notes:
-        print(note, file=sys.stderr)
-    print(f"Wrote {rows:,} predictions of {predictor.model} to {arguments.output}.", file=sys.stderr)
+    model = named_model(arguments.model)
+    rows, notes = predict_file(model, arguments.file, arguments.output, probabilities=arguments.probabilities)
+    print(*notes, f"Wrote {rows:,} predictions of {model.card.model} to {arguments.output}.", sep="\n", file=sys.stderr)
+    return 0
+
+
+def _export(arguments: argparse.Namespace) -> int:
+    from stagewise.predict import export_model, named_model
+
+    export_model(model := named_model(arguments.model), arguments.output)
+    print(f"Wrote {model.card.model} to {arguments.output} ({arguments.output.stat().st_size / 1e6:.1f} MB).")
+    return 0
+
+
+def _evaluate(arguments: argparse.Namespace) -> int:
+    from stagewise.model.scoring import Scored, difference_table, score_table
+    from stagewise.predict import named_model
+
+    names = arguments.model or [None]
+    if len(names) > 2:
+        raise StagewiseError("evaluate compares two models at a time. Give --model at most twice.")
+    scored = [Scored.of(named_model(name), arguments.file) for name in names]
+    titles = [name or each.model.card.model for name, each in zip(names, scored)]
+    tables = [score_table(each, title) for each, title in zip(scored, titles)]
+    if len(scored) == 2:
+        tables.append(difference_table(scored[0], scored[1], titles))
+    notes = dict.fromkeys(note for each in scored for note in each.notes)
+    print(*("\n".join(lines) for lines in (*tables, notes) if lines), sep="\n\n")
     return 0
 
 
 def _trace(arguments: argparse.Namespace) -> int:
     from pydantic_core import to_jsonable_python
+
+    from stagewise.model.card import card_lines, is_export, read_card
+
+    if is_export(arguments.file):
+        card = read_card(arguments.file)
+        print(card.model_dump_json(indent=1) if arguments.json else "\n".join(card_lines(card, full=arguments.full)))
+        return 0
 
     from stagewise import workflow
     from stagewise.engine.adapter.parsing import read_graph

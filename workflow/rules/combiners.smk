@@ -36,7 +36,7 @@ for model in COMBINERS:
             ),
             chosen=f"results/models/{model}/chosen.json",
         output:
-            model=f"results/models/{model}/model.skops",
+            model=f"results/models/{model}/model.zip",
             full=f"results/models/{model}/full.parquet",
             stamp=f"results/models/{model}/refit.stamp.json",
         log:
@@ -84,7 +84,7 @@ for model in COMBINERS:
             input:
                 **per_model(members, test="results/models/{model}/test.parquet"),
                 test="data/processed/test.parquet",
-                model=f"results/models/{model}/model.skops",
+                model=f"results/models/{model}/model.zip",
             output:
                 test=f"results/models/{model}/test.parquet",
                 submission=f"results/models/{model}/submission.csv",
@@ -95,4 +95,4 @@ for model in COMBINERS:
             params:
                 settings=settings.submit(EXPERIMENT, model),
             script:
-                "../../scripts/submit_combiner.py"
+                "../../scripts/submit.py"

@@ -57,7 +57,7 @@ for model in LEARNERS:
             **DATASET,
             chosen=f"results/models/{model}/chosen.json",
         output:
-            model=f"results/models/{model}/model.skops",
+            model=f"results/models/{model}/model.zip",
             full=f"results/models/{model}/full.parquet",
             stamp=f"results/models/{model}/refit.stamp.json",
         log:
@@ -112,7 +112,7 @@ for model in LEARNERS:
                 f"submit_{model}"
             input:
                 test="data/processed/test.parquet",
-                model=f"results/models/{model}/model.skops",
+                model=f"results/models/{model}/model.zip",
             output:
                 test=f"results/models/{model}/test.parquet",
                 submission=f"results/models/{model}/submission.csv",

@@ -1,19 +1,27 @@
-"""Saved models: skops files, which run no code when they are loaded."""
+"""One saved model, `model.zip`: JSON and plain arrays, with a few made-up rows that are predicted again on loading."""
 
-import json
-from dataclasses import asdict, dataclass
+import warnings
+import zipfile
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import skops.io
+import numpy as np
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from stagewise.artifacts.seal import seal
+from stagewise.artifacts import archive, foreign, format_1
 from stagewise.config.recipes import Recipe
-from stagewise.core.errors import StagewiseError, listed
-from stagewise.core.imports import import_object
+from stagewise.core.errors import StagewiseError, describe
+from stagewise.core.imports import module_of
+from stagewise.core.prediction import Array, Prediction
+from stagewise.core.versions import installed_version, library_version
 from stagewise.dataset.file_schema import FileSchema
+from stagewise.dataset.matrix import Rows, without_texts
+from stagewise.evaluation.drift import Profile
+from stagewise.learning import portable
 from stagewise.learning.adapters.plain import adapter_for
 from stagewise.learning.calibration import Postprocessing
 from stagewise.learning.combiners import Combiner, combiner_for
@@ -21,24 +29,9 @@ from stagewise.learning.fitting import Fit, Learner
 from stagewise.learning.preprocess import Preprocessor, TargetScale
 from stagewise.learning.text_scores import TextScorer
 
-FORMAT = 1
-# Types that skops does not know, and that only hold data.
-TRUSTED = (
-    *("stagewise.learning.pairs.Pairs", "stagewise.learning.gaussian.GaussianProcess"),
-    *("sklearn.tree._tree.", "sklearn.ensemble._hist_gradient_boosting.", "sklearn._loss.", "sklearn.neighbors._"),
-    *("sklearn.metrics._dist_metrics.", "sklearn.model_selection._split.", "sklearn.calibration._"),
-    *(
-        "sklearn.neural_network._stochastic_optimizers.",
-        "scipy.interpolate._bsplines.BSpline",
-        "scipy.interpolate._bsplines._BSpline",
-        "numpy.dtype",
-    ),
-    *(
-        "scipy._lib.array_api_compat.numpy._aliases.asarray",
-        "functools.partial",
-        "sklearn.utils.validation.check_array",
-    ),
-)
+FORMAT = 2
+CHECKED_ROWS = 32
+State = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -50,56 +43,159 @@ class About:
 
 
 @dataclass(frozen=True)
-class Saved:
+class Part:
+    """A learner, or a combiner without its members."""
+
     about: About
     model: Learner | Combiner
+    profile: Profile | None = None
+
+    def predict(self, given: Rows | Sequence[Prediction]) -> Prediction:
+        """Predict from rows, or from what the members predict."""
+        if isinstance(self.model, Combiner):
+            assert not isinstance(given, Rows)
+            return self.about.finish.apply(self.model.predict(given))
+        assert isinstance(given, Rows)
+        return self.about.finish.apply(self.model.predict(given.X, given.bags))
 
 
-def save(path: Path, saved: Saved, *, identity: str) -> None:
-    content: Any
-    if isinstance(model := saved.model, Combiner):
-        content = model.state
+# Saving
+
+
+def to_state(part: Part, given: Rows | Sequence[Prediction]) -> State:
+    """Return what is saved. The made-up rows are drawn from what the model is `given`."""
+    about, model, recipe = part.about, part.model, part.about.recipe
+    if isinstance(model, Combiner):
+        assert not isinstance(given, Rows)
+        stacker = {"stacker": _saved(portable.dump(model.state["stacker"]))} if "stacker" in model.state else {}
+        content: State = {"combiner": model.state | stacker}
+        given = [member[:CHECKED_ROWS] for member in given]
+        check: State = {"members": [vars(member) for member in given]}
+        about = replace(about, values=model.values)
     else:
-        content = [
-            [
-                fit.preprocessor.transformer,
-                model.adapter.pack(fit.estimator),
-                asdict(fit.scale),
-                *map(asdict, fit.preprocessor.text_scorers),
-            ]
+        assert isinstance(given, Rows)
+        fits = [
+            {
+                "branches": fit.preprocessor.branches,
+                "texts": [vars(each) for each in fit.preprocessor.text_scorers],
+                "estimator": _saved(model.adapter.dump(fit.estimator)),
+                "scale": vars(fit.scale),
+            }
             for fit in model.fits
         ]
-    about = json.dumps(to_jsonable_python(saved.about))
-    skops.io.dump({"format": FORMAT, "about": about, "content": content}, path)
-    seal(path, identity)
+        content = {"fits": fits}
+        drawn = np.random.default_rng(0).integers(len(given.X), size=(CHECKED_ROWS, given.X.shape[1]))
+        given = without_texts(np.take_along_axis(given.X, drawn, axis=0), about.schema.features)
+        check = {"rows": given.X}
+    # A kind names its estimator, so no path of a module is stored for it.
+    recipe = replace(recipe, preprocess=None, estimator=recipe.estimator if recipe.kind == "custom" else "")
+    return {
+        "format": FORMAT,
+        "about": to_jsonable_python(replace(about, recipe=recipe)),
+        "libraries": dict(sorted(filter(None, map(library_version, _packages(part.about.recipe))))),
+        "profile": part.profile.sample if part.profile else None,
+        "check": check | {"outputs": _outputs(part.predict(given))},
+    } | content
 
 
-def load(path: Path, recipe: Recipe) -> Saved:
-    """Load a model. Besides TRUSTED, it may hold types from the package of the estimator that params name."""
-    own = (f"{recipe.estimator.replace(':', '.').partition('.')[0]}.",) if recipe.kind == "custom" else ()
-    unknown = skops.io.get_untrusted_types(file=path)
-    if foreign := [name for name in unknown if not (name.startswith(TRUSTED + own) and _defined_there(name))]:
-        raise StagewiseError(f"{path} holds types that are not safe to load: {listed(foreign)}. Use another estimator.")
-    stored = skops.io.load(path, trusted=unknown)
-    if stored["format"] != FORMAT:
-        raise StagewiseError(f"{path} has format {stored['format']}, and this Stagewise reads {FORMAT}. Upgrade it.")
-    about = TypeAdapter(About).validate_python(json.loads(stored["about"]))
-    if about.recipe.traits.combiner:
-        combiner = combiner_for(about.recipe, about.values, about.schema.target)
-        combiner.state = stored["content"]
-        return Saved(about, combiner)
-    adapter = adapter_for(about.recipe, about.schema.target)
+def _saved(estimator: portable.State) -> portable.State:
+    if estimator["form"] != "foreign":
+        return estimator
+    return {"form": "foreign", "skops": np.frombuffer(foreign.dumps(estimator["estimator"].estimator), np.uint8)}
+
+
+def _packages(recipe: Recipe) -> set[str]:
+    return {"numpy", "scipy", "sklearn", module_of(recipe.estimator).partition(".")[0], *recipe.trusted} - {"stagewise"}
+
+
+def _outputs(prediction: Prediction) -> Array:
+    return prediction.value if prediction.proba is None else prediction.proba
+
+
+def to_bytes(state: State) -> bytes:
+    return archive.zipped(dict(zip(("model.json", "arrays.bin"), archive.pack(state))))
+
+
+# Loading
+
+
+def read_state(file: Path | IO[bytes], name: str) -> State:
+    try:
+        with zipfile.ZipFile(file) as saved:
+            if "schema.json" in saved.namelist():
+                return format_1.migrate(saved)
+            state = archive.unpack(saved.read("model.json"), saved.read("arrays.bin"))
+            format = state["format"]
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, AttributeError, EOFError) as error:
+        raise StagewiseError(
+            f"{name} is damaged, or is not a saved model ({describe(error)}). Make it again."
+        ) from None
+    if format != FORMAT:
+        raise StagewiseError(f"{name} has format {format}, and this Stagewise reads up to {FORMAT}. Upgrade Stagewise.")
+    return state
+
+
+def from_state(state: State, name: str, own: Collection[str] = ()) -> Part:
+    """Return the model, once it has predicted its made-up rows as it did when saved. `own` are the user's modules."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of other versions; the check decides
+            part = _build(state, own)
+            if _holds(part, state):
+                return part
+        problem = "it would predict other numbers"
+    except StagewiseError as error:
+        raise StagewiseError(f"{name} cannot be loaded: {error}") from None
+    except Exception as error:
+        problem = describe(error)
+    libraries = state.get("libraries") or {}
+    if others := [
+        f"{library}=={version}" for library, version in libraries.items() if installed_version(library) != version
+    ]:
+        raise StagewiseError(f"{name} needs {', '.join(others)}. Install that, or train it again with these versions.")
+    raise StagewiseError(f"{name} cannot be loaded: {problem}. Make it again, or use another estimator.")
+
+
+@cache
+def _about_adapter() -> TypeAdapter[About]:
+    return TypeAdapter(About)
+
+
+def _build(state: State, own: Collection[str]) -> Part:
+    about = _about_adapter().validate_python(state["about"])
+    recipe, target = about.recipe, about.schema.target
+    profile = Profile(about.schema.features, state["profile"]) if state["profile"] is not None else None
+
+    def loaded(estimator: portable.State) -> portable.State:
+        if estimator["form"] != "foreign":
+            return estimator
+        packages = (module_of(recipe.estimator).partition(".")[0], *recipe.trusted) if recipe.kind == "custom" else ()
+        found = foreign.loads(estimator["skops"].tobytes(), packages=packages, own=own)
+        return {"form": "foreign", "estimator": portable.Foreign(found)}
+
+    if recipe.traits.combiner:
+        combiner = combiner_for(recipe, about.values, target)
+        combiner.state = dict(state["combiner"])
+        if "stacker" in combiner.state:
+            combiner.state["stacker"] = portable.load(loaded(combiner.state["stacker"]))
+        return Part(about, combiner, profile)
+    adapter = adapter_for(recipe, target)
     fits = [
         Fit(
-            Preprocessor(transformer, [TextScorer(**each) for each in scored]),
-            adapter.unpack(packed),
-            TargetScale(**scale),
+            Preprocessor(fit["branches"], [TextScorer(**each) for each in fit["texts"]]),
+            adapter.load(loaded(fit["estimator"])),
+            TargetScale(**fit["scale"]),
         )
-        for transformer, packed, scale, *scored in stored["content"]
+        for fit in state["fits"]
     ]
-    return Saved(about, Learner(adapter, fits))
+    return Part(about, Learner(adapter, fits), profile)
 
 
-def _defined_there(name: str) -> bool:
-    """Whether a trusted module defines this itself: what it merely imports may do anything."""
-    return getattr(import_object(name), "__module__", None) == name.rpartition(".")[0]
+def _holds(part: Part, state: State) -> bool:
+    if not (check := state["check"]):  # format 1 had none, so its libraries' objects need the versions that made them
+        minors = ((version, installed_version(library) or "") for library, version in state["libraries"].items())
+        return all(then.split(".")[:2] == now.split(".")[:2] for then, now in minors)
+    if "rows" in check:
+        outputs = _outputs(part.predict(without_texts(check["rows"], part.about.schema.features)))
+    else:
+        outputs = _outputs(part.predict([Prediction(**member) for member in check["members"]]))
+    return np.allclose(outputs, check["outputs"], rtol=1e-6, atol=1e-6 * np.abs(check["outputs"]).max(), equal_nan=True)

@@ -1,44 +1,28 @@
-"""The outputs of any refit and any submission, a learner's or a combiner's."""
+"""The outputs of any refit, a learner's or a combiner's."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Sequence
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from stagewise.artifacts.model_file import About, Saved, save
-from stagewise.artifacts.tables import Predictions, parquet_writer, write_parquet
-from stagewise.core.digests import of_bytes, of_text
+from stagewise.artifacts.inputs import Inputs
+from stagewise.artifacts.model_file import About, Part, from_state, to_bytes, to_state
+from stagewise.artifacts.tables import read_json, write_parquet
+from stagewise.config.recipes import Recipe
+from stagewise.core.imports import user_modules
 from stagewise.core.job import Job
 from stagewise.core.prediction import Prediction
-from stagewise.dataset.schema import ID
-from stagewise.dataset.submission import Layout, write_header, write_rows
+from stagewise.dataset.file_schema import FileSchema
+from stagewise.dataset.matrix import Rows
+from stagewise.evaluation.drift import Profile
+from stagewise.learning.combiners import Combiner
+from stagewise.learning.fitting import Learner
 
 
-def write_model(job: Job, saved: Saved, own_rows: Prediction) -> None:
-    table = Predictions(saved.about.schema.target).table(saved.about.finish.apply(own_rows))
-    write_parquet(job.outputs["full"], table)
-    # Its predictions tell apart two fits of an estimator that cannot be seeded.
-    save(job.outputs["model"], saved, identity=of_text(job.identity + of_bytes(job.outputs["full"])))
-
-
-def write_submission(
-    job: Job,
-    about: About,
-    predict: Callable[[int, pa.Table], Prediction],
-    probabilities: bool,
-    header: list[str] | None,
+def write_model(
+    job: Job, inputs: Inputs, recipe: Recipe, model: Learner | Combiner, given: Rows | Sequence[Prediction]
 ) -> None:
-    """Write the submission, and the full predictions that combiners read. `predict` takes a batch and its number."""
-    schema, test = about.schema, pq.ParquetFile(job.inputs["test"])
-    layout = Layout.of_submission(schema.id, schema.target, probabilities, header)
-    with job.outputs["submission"].open("wb") as file, ExitStack() as stack:
-        write_header(file, layout)
-        writer = None
-        for batch in range(test.num_row_groups):
-            rows = test.read_row_group(batch)
-            prediction = about.finish.apply(predict(batch, rows))
-            write_rows(file, layout.table(rows[ID] if schema.id else None, prediction, schema.target))
-            table = Predictions(schema.target).table(prediction)
-            writer = writer or stack.enter_context(parquet_writer(job.outputs["test"], table.schema))
-            writer.write_table(table, row_group_size=len(table))
+    """Save a model, with what it predicts for the labelled rows that it is `given`."""
+    about = About(read_json(job.inputs["schema"], FileSchema), recipe, inputs.chosen.values, inputs.chosen.finish)
+    part = Part(about, model, Profile.of(given.X, inputs.schema.features) if isinstance(given, Rows) else None)
+    state = to_state(part, given)
+    from_state(state, "The fitted model", user_modules())  # fail now if it will not load
+    job.outputs["model"].write_bytes(to_bytes(state))
+    write_parquet(job.outputs["full"], inputs.predictions.table(part.predict(given)))

@@ -1,4 +1,4 @@
-"""The identity of a saved model.
+"""The identity of a saved model of format 1.
 
 skops writes object ids and times, so two saves of one model differ. The zip file's comment therefore
 holds a hash of what the model was made from, which stamps record, and a hash of the bytes, which shows damage.
@@ -19,13 +19,6 @@ def _hash(path: Path, length: int, identity: bytes) -> bytes:
         while chunk := file.read(min(2**20, length - file.tell())):
             digest.update(chunk)
     return digest.hexdigest().encode()
-
-
-def seal(path: Path, identity: str) -> None:
-    check = _hash(path, path.stat().st_size - 2, identity.encode())
-    with path.open("r+b") as file:
-        file.seek(-2, os.SEEK_END)
-        file.write(COMMENT_BYTES.to_bytes(2, "little") + identity.encode() + check)
 
 
 def identity_of(path: Path) -> str | None:

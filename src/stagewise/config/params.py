@@ -163,6 +163,9 @@ class Report(Section):
 class Model(Section):
     kind: str | None = _key(None, "One of the [kinds](models.md). Not needed with `estimator`.")
     estimator: str | None = _key(None, "Import path of any scikit-learn-compatible estimator.")
+    trusted: list[str] | None = _later_key(
+        "Packages, besides the `estimator`'s own, whose classes its saved form may hold."
+    )
     base: str | None = _key(None, "The kind that `bagging` or `adaboost` repeats, or that `stacking` trains.")
     fixed: dict[str, Any] = _key({}, "Parameters that are not searched, under the estimator's own names.")
     grid: Grid | list[Grid] | None = _key(

@@ -26,6 +26,7 @@ class Recipe:
     seed: int
     members: tuple[str, ...] = ()
     weights: tuple[float, ...] | None = None
+    trusted: tuple[str, ...] = ()
 
     @property
     def traits(self) -> Kind:
@@ -99,6 +100,7 @@ def _resolve(model: Model, params: Params, task: Task, metric: str) -> Entry:
         seed=params.search.seed,
         members=members,
         weights=_weights(model, members),
+        trusted=tuple(model.trusted or ()),
     )
     racing = not combiner and (params.search.racing if model.racing is None else model.racing)
     return Entry(recipe, _space(model, default_grid, racing), model.final)
@@ -117,6 +119,7 @@ def _refuse_foreign_keys(model: Model, kind: str, form: Form) -> None:
     combiner = KINDS[kind].combiner
     takes = {
         "estimator": kind == "custom",
+        "trusted": kind == "custom",
         "base": form.base is not None,
         "members": combiner,
         "weights": kind in ("weighted_average", "weighted_vote"),

@@ -1,9 +1,11 @@
 """What each step sees of params.yaml. A step reruns when that changes, and for no other edit."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
 from stagewise.config.experiment import Experiment
+from stagewise.core.digests import of_text
 from stagewise.core.imports import module_of
 
 
@@ -12,6 +14,8 @@ class Settings:
     values: dict[str, Any] = field(default_factory=dict)  # the keyword arguments of the script's `main`
     imports: tuple[str, ...] = ()  # the modules that it imports by name: a library's, or the user's own
     model: str | None = None
+    # A hash of the params behind these values as the user wrote them, which a change of a default leaves alone.
+    written: str = ""
 
 
 def ingest(experiment: Experiment) -> Settings:
@@ -104,4 +108,12 @@ def _form(experiment: Experiment) -> dict[str, Any]:
 
 def _of_model(experiment: Experiment, model: str, **values: Any) -> Settings:
     recipe = experiment.entries[model].recipe
-    return Settings({"recipe": recipe} | values, (module_of(recipe.traits.adapter), module_of(recipe.estimator)), model)
+    params = experiment.params
+    sections = (params.models[model], params.preprocess, params.search)
+    written = [
+        *(each.model_dump(mode="json", exclude_unset=True) for each in sections),
+        experiment.task,
+        recipe.members,
+    ]
+    imports = module_of(recipe.traits.adapter), module_of(recipe.estimator)
+    return Settings({"recipe": recipe} | values, imports, model, of_text(json.dumps(written, sort_keys=True))[:16])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import EXTENSION_SUFFIXES, SOURCE_SUFFIXES, ExtensionFileLoader, FileFinder, SourceFileLoader
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 from stagewise.core.errors import StagewiseError, describe, suggest
@@ -46,31 +46,53 @@ class _FromSource(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-@contextmanager
-def project_code(root: Path) -> Iterator[None]:
-    """Import from this project's `src/` as it is now, and from nowhere else that stamps do not track."""
-    folder = (root / USER_CODE).resolve()
-    before, path = set(sys.modules), sys.path[:]
-    sys.path[:] = [str(folder), *(entry for entry in path if Path(entry).resolve() != root.resolve())]
+def user_modules(root: Path = Path()) -> set[str]:
+    """Return the top-level modules and packages under the project's `src/`."""
+    entries = (root / USER_CODE).glob("[!.]*")
+    return {path.stem for path in entries if path.suffix == ".py" or path.is_dir()} - {"stagewise", "__pycache__"}
 
-    def finder(entry: str) -> FileFinder:
-        if not Path(entry).is_relative_to(folder) or Path(entry).is_relative_to(folder / "stagewise"):
+
+class UserCode:
+    """One project's `src/`. Its modules are known only while it is active, so two may each have a `features`."""
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._folder = root.resolve(), (root / USER_CODE).resolve()
+        self._names = user_modules(root)
+        self._modules: dict[str, ModuleType] = {}
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Import from this `src/`, and not from the project's other folders, which stamps do not track."""
+        path, others = sys.path[:], self._take_modules()
+        sys.path[:] = [str(self._folder), *(entry for entry in path if Path(entry).absolute() != self._root)]
+        sys.path_hooks.insert(0, self._finder)
+        sys.modules.update(self._modules)
+        self._forget_finders()
+        try:
+            yield
+        finally:
+            sys.path[:] = path
+            sys.path_hooks.remove(self._finder)
+            self._modules = self._take_modules()
+            sys.modules.update(others)
+            self._forget_finders()
+
+    def _take_modules(self) -> dict[str, ModuleType]:
+        # A folder with no __init__.py does not hide an installed package of its name.
+        tops = {name for name in self._names & sys.modules.keys() if not self._is_installed(name)}
+        return {name: sys.modules.pop(name) for name in list(sys.modules) if tops and name.partition(".")[0] in tops}
+
+    def _is_installed(self, name: str) -> bool:
+        file = getattr(sys.modules[name], "__file__", None) or ""
+        return name in sys.stdlib_module_names or (
+            file.startswith(sys.prefix) and not file.startswith(str(self._folder))
+        )
+
+    def _finder(self, entry: str) -> FileFinder:
+        if not Path(entry).is_relative_to(self._folder) or Path(entry).is_relative_to(self._folder / "stagewise"):
             raise ImportError
         return FileFinder(entry, (ExtensionFileLoader, EXTENSION_SUFFIXES), (_FromSource, SOURCE_SUFFIXES))
 
-    def forget_finders() -> None:
-        for entry in [entry for entry in sys.path_importer_cache if entry.startswith(str(folder))]:
+    def _forget_finders(self) -> None:
+        for entry in [entry for entry in list(sys.path_importer_cache) if entry.startswith(str(self._folder))]:
             del sys.path_importer_cache[entry]
-
-    forget_finders()
-    sys.path_hooks.insert(0, finder)
-    try:
-        yield
-    finally:
-        sys.path[:] = path
-        sys.path_hooks.remove(finder)
-        forget_finders()
-        for name in set(sys.modules) - before:
-            file = getattr(sys.modules[name], "__file__", None) or ""
-            if file.startswith(str(folder)) and name.partition(".")[0] != "stagewise":
-                del sys.modules[name]

@@ -15,7 +15,6 @@ class Job:
     outputs: dict[str, Path]  # moved into place once the whole step has succeeded
     threads: int
     origin: str  # a hash of the inputs, the code and the library versions
-    identity: str  # a hash of those and the params
     tell: Callable[[str | float], None] | None = None  # sends the terminal a note, or the share of the work done
     _told: float = field(default_factory=time.monotonic)
 

@@ -1,6 +1,7 @@
 """From typed columns to features: decided on the training table, then applied to any table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import pyarrow as pa
@@ -110,7 +111,13 @@ def feature_table(table: pa.Table, schema: FileSchema) -> pa.Table:
     return pa.table(ids | {each.name: feature_column(table[each.source], each) for each in schema.features})
 
 
-def read_features(source: Source, schema: FileSchema, *, with_id: bool = True) -> Iterator[pa.Table]:
+def read_features(
+    source: Source,
+    schema: FileSchema,
+    *,
+    with_id: bool = True,
+    around_function: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> Iterator[pa.Table]:
     """Yield the features of a file other than the training file, in batches."""
     known = [name for name in schema.columns.types if name != schema.target.name]
     source.require([name for name in schema.sources if name in known], "which params.yaml lists as a feature")
@@ -122,7 +129,8 @@ def read_features(source: Source, schema: FileSchema, *, with_id: bool = True) -
         if len(batch):
             table = schema.columns.parse(batch, source, first_row=first_row)
             if schema.function:
-                table = add_columns(table, schema.function, schema.columns, schema.sources)
+                with around_function():
+                    table = add_columns(table, schema.function, schema.columns, schema.sources)
                 if missing := [name for name in schema.sources if name not in table.column_names]:
                     raise StagewiseError(f"{schema.function} makes no {missing[0]!r} for these rows. Make it for any.")
             if schema.first_id is not None and schema.id not in table.column_names:

@@ -1,6 +1,7 @@
 """Features as the matrix that models take."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,19 @@ from stagewise.core.errors import listed
 from stagewise.core.prediction import Array
 from stagewise.dataset.schema import Feature
 from stagewise.dataset.words import Bags, to_bag
+
+
+@dataclass(frozen=True)
+class Rows:
+    X: Array
+    bags: Bags
+
+
+def without_texts(X: Array, features: list[Feature]) -> Rows:
+    """Return these rows with a gap for each text, so that they need no words."""
+    X, texts = X.copy(), [index for index, feature in enumerate(features) if feature.role == "text"]
+    X[:, texts] = np.nan
+    return Rows(X, dict.fromkeys(texts, to_bag(pa.chunked_array([[None]], pa.string()))[1]) if texts else {})
 
 
 def to_matrix(table: pa.Table, features: list[Feature]) -> tuple[Array, Bags]:
@@ -23,12 +37,10 @@ def to_matrix(table: pa.Table, features: list[Feature]) -> tuple[Array, Bags]:
     return matrix, bags
 
 
-def count_unseen(table: pa.Table, features: list[Feature]) -> Counter[str]:
+def count_unseen(X: Array, features: list[Feature]) -> Counter[str]:
     """Count, per category, the rows whose level the training file does not have."""
-    categories = (feature for feature in features if feature.role == "categorical")
-    return +Counter(
-        {each.name: int((each.index.codes(table[each.name]) == len(each.levels)).sum()) for each in categories}
-    )
+    counts = ([len(each.levels) if each.role == "categorical" else np.nan for each in features] == X).sum(axis=0)
+    return Counter({each.name: int(count) for each, count in zip(features, counts) if count})
 
 
 def unseen_note(unseen: Counter[str]) -> str:

@@ -72,7 +72,7 @@ class Runner:
     def check_models(self, searches: list[Step]) -> None:
         """Refuse unknown estimators and parameters, which only the libraries can tell."""
         models = {"models": {step.settings.model: step.settings.values for step in searches}}
-        job = Job("check", {}, {}, 1, "", "")
+        job = Job("check", {}, {}, 1, "")
         self.launcher.run(
             Call("stagewise.learning.estimators.check_models", job, models, f"{paths.LOGS}/check.log"), print
         )
@@ -92,6 +92,5 @@ class Runner:
         self, script: Path, step: Step, stamp: Stamp, outputs: dict[str, Path], threads: int, log: str, **more: Any
     ) -> Call:
         inputs = {name: Path(path) for name, path in step.inputs.items()}
-        origin = ("inputs", "code", "libraries")
-        job = Job(step.name, inputs, outputs, threads, stamp.digest(*origin, "reads"), stamp.digest(*origin, "params"))
+        job = Job(step.name, inputs, outputs, threads, stamp.digest("inputs", "code", "libraries", "reads"))
         return Call(script, job, step.settings.values | more, log, self._read_log(step))

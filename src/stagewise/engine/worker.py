@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from stagewise.core.errors import StagewiseError, describe
-from stagewise.core.imports import import_object, project_code
+from stagewise.core.imports import UserCode, import_object
 from stagewise.core.job import Job
 from stagewise.core.parallel import die_with_parent
 from stagewise.provenance.reads import ReadLog
@@ -31,7 +31,7 @@ class Call:
     reads: ReadLog | None = None
 
     def __call__(self) -> None:
-        with project_code(Path()), self.reads.watching() if self.reads else nullcontext():
+        with UserCode(Path()).active(), self.reads.watching() if self.reads else nullcontext():
             main = (
                 import_object(self.action) if isinstance(self.action, str) else runpy.run_path(str(self.action))["main"]
             )

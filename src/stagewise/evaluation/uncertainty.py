@@ -58,6 +58,16 @@ def interval(scorer: Scorer, truth: Array, prediction: Prediction, groups: Array
     return low, high
 
 
+def paired_interval(*models: tuple[Scorer, Array, Prediction]) -> tuple[float, float, float]:
+    """Return the second model's score less the first's on the same rows, and its 95% interval."""
+    first, second = (Resampler(len(truth)).deviations(scorer, truth, each, 1000) for scorer, truth, each in models)
+    difference = float(np.diff([scorer(truth, each) for scorer, truth, each in models])[0])
+    if np.isnan(second - first).all():
+        return difference, np.nan, np.nan
+    low, high = difference + np.nanquantile(second - first, [0.025, 0.975])
+    return difference, low, high
+
+
 class PairedTest:
     """Compares models with one of them, on the same resamples of the same rows."""
 

@@ -13,6 +13,7 @@ from stagewise.core.imports import import_object
 from stagewise.core.job import Job
 from stagewise.core.prediction import Array, Prediction
 from stagewise.dataset.schema import Target
+from stagewise.learning.portable import Forest, Linear
 from stagewise.reading.levels import LevelIndex
 
 Values = dict[str, Any]
@@ -91,6 +92,8 @@ _LABEL_IS_MOST_PROBABLE = (
 
 def predict(estimator: Any, X: Array, classes: int) -> Prediction:
     """Return everything that a fitted estimator says about the rows."""
+    if isinstance(estimator, Linear | Forest):
+        return estimator.prediction(X)
     if not classes:
         return Prediction(np.asarray(estimator.predict(X), dtype=float).ravel())
     proba = estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None

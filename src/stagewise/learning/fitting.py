@@ -49,6 +49,7 @@ def fit_final(adapter: Adapter, candidate: Values, data: Dataset, splits: Splits
     fits = []
     for rows in row_sets:
         prepared, estimator = Prepared(data, rows, adapter.recipe), adapter.build(candidate)
+        prepared.check_plain_form()
         adapter.fit(estimator, prepared)
         fits.append(Fit(prepared.preprocessor, estimator, prepared.scale))
     return Learner(adapter, fits)

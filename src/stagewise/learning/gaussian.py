@@ -18,6 +18,9 @@ from stagewise.learning.matern import kernel_blocks, learn_scales
 REACH = 3  # columns are squeezed to within this of their median, so that an outlier still has neighbours
 HALF = 0.55  # the two sides of a cut overlap, so that a row beside it has neighbours all round
 
+# All that a prediction needs. Saved models store these names.
+FITTED = ("mean_", "spread_", "median_", "scales_", "points_", "layers_", "classes_", "n_features_in_")
+
 # A cell's `rows` and their `weights`, or a cut: a `direction`, where along it (`at`), and the two `sides`.
 Node = dict[str, Any]
 

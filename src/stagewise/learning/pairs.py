@@ -1,6 +1,5 @@
 """Sums, differences and ratios of columns, which a tree can only approximate with many splits."""
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from stagewise.core.prediction import Array, thinned
+from stagewise.learning.transforms import pairs
 
 RANKING_ROWS = 3_000
 
@@ -28,5 +28,4 @@ class Pairs(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Array) -> Array:
-        pairs = combinations((X[:, self.columns_] / self.spreads_).T, 2)
-        return np.column_stack([each for a, b in pairs for each in (a + b, b - a, b / (np.abs(a) + 0.01))])
+        return pairs(X, self.columns_, self.spreads_)

@@ -24,10 +24,12 @@ from sklearn.preprocessing import (
 
 from stagewise.config.params import Preprocess
 from stagewise.config.recipes import Recipe
+from stagewise.core.errors import StagewiseError
 from stagewise.core.prediction import Array, Prediction
 from stagewise.dataset.schema import Feature, Target
 from stagewise.dataset.table import Dataset
 from stagewise.dataset.words import LENGTHS, Bags, rows_of
+from stagewise.learning import transforms
 from stagewise.learning.pairs import Pairs
 from stagewise.learning.text_scores import TextScorer, fit_text_scorer
 
@@ -144,14 +146,14 @@ class TargetScale:
 
 @dataclass(frozen=True)
 class Preprocessor:
-    transformer: Any
+    branches: list[transforms.Branch]
     text_scorers: list[TextScorer]  # one for each text feature
 
     def transform(self, X: Array, bags: Bags) -> Array:
         worded = (
             text_scorer.columns(bag) for text_scorer, bag in zip(self.text_scorers, _bags_of(X, bags), strict=True)
         )
-        return _joined([self.transformer.transform(X), *worded])
+        return _joined([*transforms.apply(self.branches, X), *worded])
 
 
 class Prepared:
@@ -175,8 +177,9 @@ class Prepared:
         worded = [
             fit_text_scorer(bag, self.y, classify=self.classes > 0, seed=recipe.seed) for bag in _bags_of(X, data.bags)
         ]
-        self.preprocessor = Preprocessor(transformer, [text_scorer for text_scorer, _ in worded])
         self.X = _joined([transformer.fit_transform(X, self.y), *(columns for _, columns in worded)])
+        self._transformer = transformer
+        self.preprocessor = Preprocessor(transforms.branches_of(transformer), [scorer for scorer, _ in worded])
         indices = transformer.output_indices_
         self._crossed = bool(worded or indices.keys() & {"many", "encoded"})
         native = recipe.preprocess.encode == "native" and "few" in indices
@@ -185,6 +188,15 @@ class Prepared:
     def transform(self, X: Array) -> Array:
         """Return other rows of the same table, made ready."""
         return self.preprocessor.transform(X, self._data.bags)
+
+    def check_plain_form(self) -> None:
+        """Refuse a scikit-learn whose transformers no longer do what their plain arrays do."""
+        X = self._data.X[self.rows[:50]]
+        theirs = self._transformer.transform(X)
+        if not np.allclose(np.hstack(list(transforms.apply(self.preprocessor.branches, X))), theirs, equal_nan=True):
+            raise StagewiseError(
+                "This scikit-learn preprocesses in a new way. Install an earlier one, or upgrade Stagewise."
+            )
 
     @cached_property
     def seen(self) -> Array:

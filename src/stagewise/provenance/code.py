@@ -6,40 +6,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
-from importlib import metadata, resources
+from importlib import resources
 from pathlib import Path
 
 from stagewise.core import paths
 from stagewise.core.atomic import replacing
 from stagewise.core.imports import USER_CODE
+from stagewise.core.versions import library_version
 from stagewise.provenance.syntax import Syntax, scan, short_hash
 
 SCANNED = f"{paths.SCRATCH}/scanned.json"
-# Distributions by the name that they are imported under. The first one installed counts.
-_DISTRIBUTIONS = {
-    "sklearn": ("scikit-learn",),
-    "xgboost": ("xgboost-cpu", "xgboost"),
-    "python_calamine": ("python-calamine",),
-}
 # These word messages, check params or hand work around, and change no result.
 _NO_BEARING = {
-    *("stagewise.core.errors", "stagewise.core.job", "stagewise.core.imports", "stagewise.core.atomic"),
+    *(
+        "stagewise.core.errors",
+        "stagewise.core.job",
+        "stagewise.core.imports",
+        "stagewise.core.atomic",
+        "stagewise.core.versions",
+    ),
     *("stagewise", "pydantic", "pydantic_core", "markupsafe", "ruamel", *sys.stdlib_module_names),
 }
-
-
-@cache
-def library_version(module: str) -> tuple[str, str] | None:
-    for lookup in (lambda: _DISTRIBUTIONS.get(module, (module,)), lambda: _installed().get(module, ())):
-        for distribution in lookup():
-            with suppress(metadata.PackageNotFoundError):
-                return _DISTRIBUTIONS.get(module, (distribution,))[-1], metadata.version(distribution)
-    return None
-
-
-@cache
-def _installed() -> dict[str, list[str]]:
-    return dict(metadata.packages_distributions())
 
 
 @dataclass(frozen=True)

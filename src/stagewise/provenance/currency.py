@@ -5,12 +5,13 @@ Only the stamps are read, and not the rules. An upgrade of Stagewise or of a lib
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from stagewise.config import settings
 from stagewise.config.experiment import Experiment
 from stagewise.config.settings import Settings
 from stagewise.core import paths
-from stagewise.core.errors import StagewiseError
+from stagewise.core.errors import StagewiseError, suggest
 from stagewise.core.imports import USER_CODE
 from stagewise.provenance import digests
 from stagewise.provenance.staleness import Stamper, as_stamped, compare
@@ -22,23 +23,29 @@ class Currency:
     def __init__(self, root: Path, experiment: Experiment) -> None:
         self._root, self._experiment, self._stamper = root, experiment, Stamper(root)
         self.stamps: dict[str, Stamp] = {}  # those that were found to hold, by step
+        self.files: set[str] = set()  # all that was looked at
 
     def require_model(self, model: str) -> None:
-        self._require_search(model)
+        self.require_search(model)
         for member in self._experiment.entries[model].recipe.members:
             self.require_model(member)
         self._require(f"{paths.MODELS}/{model}/refit", settings.refit(self._experiment, model), needed=True)
 
     def require_leaderboard(self) -> None:
         for model in self._experiment.entries:
-            self._require_search(model)
-            self._require(f"{paths.MODELS}/{model}/evaluate", settings.evaluate(self._experiment, model))
+            self.require_evaluation(model, needed=False)
         self._require(f"{paths.STAMPS}/leaderboard", settings.leaderboard(self._experiment), needed=True)
 
-    def _require_search(self, model: str) -> None:
+    def require_evaluation(self, model: str, *, needed: bool = True) -> None:
+        self.require_search(model)
+        self._require(f"{paths.MODELS}/{model}/evaluate", settings.evaluate(self._experiment, model), needed=needed)
+
+    def require_search(self, model: str, *, needed: bool = False) -> None:
+        if model not in self._experiment.entries:
+            raise StagewiseError(f"There is no model {model!r}. {suggest(model, self._experiment.entries)}")
         if "split" not in self.stamps:
             self._require_data()
-        self._require(f"{paths.MODELS}/{model}/search", settings.search(self._experiment, model))
+        self._require(f"{paths.MODELS}/{model}/search", settings.search(self._experiment, model), needed=needed)
 
     def _require_data(self) -> None:
         for step in (settings.ingest, settings.clean, settings.split):
@@ -61,8 +68,12 @@ class Currency:
 
     def _require(self, stem: str, now: Settings, *, needed: bool = False) -> None:
         """A step that is not `needed` may lack its stamp or outputs, since only the models may have been pulled."""
+        self.files.add(f"{stem}{paths.STAMP}")
         if stamp := Stamp.read(self._root / f"{stem}{paths.STAMP}"):
-            self._check(stamp, as_stamped(now.values), needed=needed)
+            unedited = stamp.written and stamp.written == now.written
+            self._check(
+                stamp, stamp.params if unedited else _comparable(as_stamped(now.values), stamp.params), needed=needed
+            )
         elif needed:
             raise StagewiseError(f"{stem}{paths.STAMP} has not been made yet. Run `snakemake` first.")
 
@@ -70,6 +81,7 @@ class Currency:
         if then.step in self.stamps:
             return
         own = {name: self._hash(name) for name in then.code if name.startswith(f"{USER_CODE}/")}
+        self.files.update(then.inputs, then.reads, own, then.outputs if needed else ())
         present = {
             path: digest for path, digest in self._stamper.digests(then.inputs).items() if digest != digests.MISSING
         }
@@ -87,3 +99,11 @@ class Currency:
     def _hash(self, name: str) -> str:
         path = self._root / name
         return short_hash(path.read_bytes()) if path.is_file() else digests.MISSING
+
+
+def _comparable(now: Any, then: Any) -> Any:
+    """Return today's settings without the keys that the stamp's release lacked, where they are unset."""
+    if not isinstance(now, dict) or not isinstance(then, dict):
+        return now
+    kept = {key: value for key, value in now.items() if key in then or value not in (None, [], "")}
+    return {key: value if key == "fixed" else _comparable(value, then.get(key)) for key, value in kept.items()}

@@ -53,6 +53,7 @@ class Stamper:
             libraries=reached.libraries,
             code=reached.hashes,
             reads=self.digests(reads, afresh=afresh),
+            written=step.settings.written,
         )
 
     def changes(self, step: Step, *, afresh: bool = False) -> list[Change]:
@@ -63,7 +64,7 @@ class Stamper:
         altered = [Change("output", f"{step.stamp} was altered")]
         if (then := Stamp.read(path)) is None:
             return altered
-        now = self.expected(step, then.reads, afresh=afresh)
+        now = self.expected(step, then.reads, afresh=afresh).model_copy(update={"written": then.written})
         return [] if path.read_bytes() == now.text().encode() else list(compare(then, now)) or altered
 
 

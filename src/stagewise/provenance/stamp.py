@@ -21,6 +21,7 @@ class Stamp(BaseModel, frozen=True):
     libraries: dict[str, str]
     code: dict[str, str]
     reads: dict[str, str] = {}  # the files that the user's code opened
+    written: str = ""  # see Settings.written; it never makes a step stale
 
     @classmethod
     def read(cls, path: Path) -> "Stamp | None":
@@ -30,7 +31,9 @@ class Stamp(BaseModel, frozen=True):
             return None
 
     def text(self) -> str:
-        return json.dumps({key: value for key, value in self if value or key != "reads"}, indent=1) + "\n"
+        return (
+            json.dumps({key: value for key, value in self if value or key not in ("reads", "written")}, indent=1) + "\n"
+        )
 
     def write(self, path: Path) -> None:
         with replacing(path) as partial:

@@ -111,8 +111,8 @@ def _yaml(value: Any) -> str:
     yaml = YAML(typ="safe", pure=True)
     yaml.version, yaml.default_flow_style, yaml.width = (1, 1), True, 10**9
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.dump([value], text := io.StringIO())
-    return text.getvalue().partition("[")[2].rstrip().removesuffix("]")
+    yaml.dump({"value": value}, text := io.StringIO())
+    return text.getvalue().partition("{value: ")[2].rstrip().removesuffix("}")
 
 
 def _copier(file: Path) -> Writer:

@@ -1,15 +1,15 @@
 """What the user asked `init` for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
 from stagewise.config.params import Read
 from stagewise.core.errors import StagewiseError, suggest
 from stagewise.core.metrics import METRICS
-from stagewise.core.tasks import Task
+from stagewise.core.tasks import EFFORTS, Task
 from stagewise.reading.header import match_name
 from stagewise.reading.sources import Source
 
@@ -43,6 +43,12 @@ class Request:
 
     @classmethod
     def of(cls, options: dict[str, Any]) -> "Request":
+        known = [*(each.name for each in fields(cls) if each.name != "read"), *Read.model_fields]
+        for name in options.keys() - known:
+            raise StagewiseError(f"init has no option {name!r}. {suggest(name, known)}")
+        for name, choices in (("effort", EFFORTS), ("task", get_args(Task))):
+            if options.get(name, choices[0]) not in choices:
+                raise StagewiseError(f"Unknown {name} {options[name]!r}. {suggest(options[name], choices)}")
         if "target" not in options:
             raise StagewiseError("Name the column to predict with --target.")
         if (metric := options.get("metric")) is not None:

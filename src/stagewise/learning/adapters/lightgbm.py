@@ -10,7 +10,10 @@ import numpy as np
 from stagewise.core.prediction import Array, Prediction
 from stagewise.learning.adapters.staged import StagedAdapter, Visit
 from stagewise.learning.estimators import Values
+from stagewise.learning.portable import State
 from stagewise.learning.preprocess import Prepared
+
+FEW_ROWS = 500  # for which starting threads costs more than it saves
 
 
 class LightGBMAdapter(StagedAdapter):
@@ -54,15 +57,16 @@ class LightGBMAdapter(StagedAdapter):
 
     def predict(self, estimator: Any, X: Array) -> Prediction:
         booster = estimator if isinstance(estimator, lightgbm.Booster) else estimator.booster_
-        return self._prediction(np.asarray(booster.predict(X)))
+        threads = 1 if len(X) < FEW_ROWS else 0  # 0 is as many as OpenMP allows
+        return self._prediction(np.asarray(booster.predict(X, num_threads=threads)))
 
     def _prediction(self, output: Array) -> Prediction:
         if not self.classes:
             return Prediction(output)
         return Prediction.from_proba(np.column_stack([1 - output, output]) if output.ndim == 1 else output)
 
-    def pack(self, estimator: Any) -> Any:
-        return np.frombuffer(estimator.booster_.model_to_string().encode(), np.uint8)
+    def dump(self, estimator: Any) -> State:
+        return {"form": "lightgbm", "model": np.frombuffer(estimator.booster_.model_to_string().encode(), np.uint8)}
 
-    def unpack(self, packed: Any) -> Any:
-        return lightgbm.Booster(model_str=packed.tobytes().decode())
+    def load(self, state: State) -> Any:
+        return lightgbm.Booster(model_str=state["model"].tobytes().decode())

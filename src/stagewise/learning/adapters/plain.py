@@ -8,7 +8,7 @@ from stagewise.config.recipes import Recipe
 from stagewise.core.imports import import_object
 from stagewise.core.prediction import Array, Prediction
 from stagewise.dataset.schema import Target
-from stagewise.learning import estimators
+from stagewise.learning import estimators, portable
 from stagewise.learning.estimators import Values
 from stagewise.learning.preprocess import Prepared
 
@@ -65,12 +65,13 @@ class Adapter:
         """Return the fitting rows that some learner missed, and what those learners predict for them."""
         return None
 
-    def pack(self, estimator: Any) -> Any:
-        """Return a fitted estimator in a form that skops can save."""
-        return estimator
+    def dump(self, estimator: Any) -> portable.State:
+        """Return a fitted estimator as a saved model holds it."""
+        return portable.dump(estimator)
 
-    def unpack(self, packed: Any) -> Any:
-        return packed
+    def load(self, state: portable.State) -> Any:
+        """Return something that `predict` takes."""
+        return portable.load(state)
 
 
 def adapter_for(recipe: Recipe, target: Target) -> Adapter:

@@ -10,6 +10,7 @@ import xgboost
 from stagewise.core.prediction import Array, Prediction
 from stagewise.learning.adapters.staged import Reader, StagedAdapter, Visit
 from stagewise.learning.estimators import Values
+from stagewise.learning.portable import State
 from stagewise.learning.preprocess import Prepared
 
 # Parameters that the wrapper hands to the booster untouched, and that leave the matrix alone.
@@ -69,12 +70,12 @@ class XGBoostAdapter(StagedAdapter):
             return Prediction(output.astype(float))
         return Prediction.from_proba(np.column_stack([1 - output, output]) if output.ndim == 1 else output)
 
-    def pack(self, estimator: Any) -> Any:
-        return np.frombuffer(estimator.get_booster().save_raw("ubj"), np.uint8)
+    def dump(self, estimator: Any) -> State:
+        return {"form": "xgboost", "model": np.frombuffer(estimator.get_booster().save_raw("ubj"), np.uint8)}
 
-    def unpack(self, packed: Any) -> Any:
+    def load(self, state: State) -> Any:
         estimator = (xgboost.XGBClassifier if self.classes else xgboost.XGBRegressor)()
-        estimator.load_model(bytearray(packed))
+        estimator.load_model(bytearray(state["model"]))
         return estimator.set_params(missing=self.recipe.fixed.get("missing", np.nan))
 
 
