@@ -12,11 +12,20 @@ from pathlib import Path
 from stagewise.core import one_thread  # noqa: F401
 
 import commands
+import released
 import searches
 
 GROUPS = {
     group.__name__: group
-    for group in (searches.adaboost, searches.sizes, searches.kinds, searches.racing, commands.titanic, commands.scale)
+    for group in (
+        searches.adaboost,
+        searches.sizes,
+        searches.kinds,
+        searches.racing,
+        commands.titanic,
+        commands.scale,
+        released.one_row,
+    )
 }
 
 

@@ -16,6 +16,8 @@ from projects import graph
     [
         ("format-1", ["linear", "forest", "xgboost", "lightgbm", "blend"]),
         ("format-1-text", ["linear", "gaussian", "blend"]),
+        ("format-2", ["linear", "forest", "gaussian", "xgboost", "lightgbm", "blend", "stack"]),
+        ("format-2-own", ["mine", "linear", "stack"]),  # with a feature function and a file that it reads
     ],
 )
 def test_a_stored_project_predicts_and_traces_with_no_rerun(here, stagewise, name, models):
@@ -26,3 +28,9 @@ def test_a_stored_project_predicts_and_traces_with_no_rerun(here, stagewise, nam
         pd.testing.assert_frame_equal(pd.read_csv("out.csv"), pd.read_csv(submission))
         found = trace(submission, graph())
         assert found.records and found.steps["ingest"].raw
+        stagewise("export", "-o", "out.zip", "--model", model)
+        stagewise("predict", "data/raw/test.csv", "-o", "exported.csv", "--model", "out.zip")
+        assert Path("exported.csv").read_bytes() == Path("out.csv").read_bytes()
+    if Path("stack.zip").exists():  # as that release exported it
+        stagewise("predict", "data/raw/test.csv", "-o", "exported.csv", "--model", "stack.zip")
+        assert Path("exported.csv").read_bytes() == Path("out.csv").read_bytes()

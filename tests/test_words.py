@@ -113,7 +113,8 @@ def test_words_reach_the_submission_the_report_and_predict(here, stagewise, clas
     for rows in ([0], [1], [7, 3]):
         pd.testing.assert_frame_equal(predict(test.loc[rows], model="blend", probabilities=True), together.loc[rows])
     audit = here.json("results/audit.json")
-    assert not audit["giveaways"] and not audit["drift"] and audit["gaps"]["review (words)"] == 0.02
+    assert not {"giveaway", "drift"} & {each["topic"] for each in audit["findings"]}
+    assert audit["gaps"]["review (words)"] == 0.02
 
 
 @pytest.mark.parametrize("classes", ["ab", "abc"])

@@ -3,7 +3,7 @@
 import warnings
 import zipfile
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -77,7 +77,7 @@ def to_state(part: Part, given: Rows | Sequence[Prediction]) -> State:
         fits = [
             {
                 "branches": fit.preprocessor.branches,
-                "texts": [vars(each) for each in fit.preprocessor.text_scorers],
+                "texts": [asdict(each) for each in fit.preprocessor.text_scorers],
                 "estimator": _saved(model.adapter.dump(fit.estimator)),
                 "scale": vars(fit.scale),
             }

@@ -39,7 +39,8 @@ def to_matrix(table: pa.Table, features: list[Feature]) -> tuple[Array, Bags]:
 
 def count_unseen(X: Array, features: list[Feature]) -> Counter[str]:
     """Count, per category, the rows whose level the training file does not have."""
-    counts = ([len(each.levels) if each.role == "categorical" else np.nan for each in features] == X).sum(axis=0)
+    new = [len(each.levels) if each.role == "categorical" else np.nan for each in features]
+    counts = np.equal(X, new).sum(axis=0)
     return Counter({each.name: int(count) for each, count in zip(features, counts) if count})
 
 

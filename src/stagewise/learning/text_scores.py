@@ -1,6 +1,7 @@
 """What a text's words say about the target, as a few columns that any estimator can take."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,6 +16,7 @@ MOST_SCORES = 100  # of the most frequent classes
 FOLDS = 4
 PENALTY = 2.0
 MOST_STEPS = 15
+FEW_WORDS = 2_000
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,19 @@ class TextScorer:
     intercepts: Array
 
     def columns(self, bag: csr_array) -> Array:
-        known = bag[:, self.words]
+        known = bag[:, self.words] if bag.nnz > FEW_WORDS or not len(self.words) else self._search(bag)
         return _beside_flags(_weighted(known, self.rarities) @ self.slopes + self.intercepts, known)
+
+    def _search(self, bag: csr_array) -> csr_array:
+        """Return `bag[:, self.words]` without the table of every hash that scipy would fill for it."""
+        nearest = self._order[self.words.searchsorted(bag.indices, sorter=self._order) % len(self.words)]
+        found = self.words[nearest] == bag.indices
+        starts = np.r_[0, found.cumsum()][bag.indptr]
+        return csr_array((bag.data[found], nearest[found], starts), (bag.shape[0], len(self.words)))
+
+    @cached_property
+    def _order(self) -> Array:
+        return np.argsort(self.words)
 
 
 def fit_text_scorer(bag: csr_array, y: Array, *, classify: bool, seed: int) -> tuple[TextScorer, Array]:
