@@ -42,6 +42,7 @@ test-benchmarks: .venv/.installed-test
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/quality.py $(STAGEWISE_DATA) --effort quick
 	$(BIN)/python benchmarks/quality.py $(STAGEWISE_DATA) --effort quick --cuts 1
+	$(BIN)/python benchmarks/intervals.py $(STAGEWISE_DATA)
 	$(BIN)/python benchmarks/soak.py --kills 2
 
 %/.installed: pyproject.toml requirements.txt requirements/services.txt

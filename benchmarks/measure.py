@@ -31,7 +31,7 @@ class Ratio:
     unit: str = "s"
 
     def row(self) -> str:
-        ratio, digits = self.first / self.second, {"s": 2, "ms": 1}.get(self.unit, 0)
+        ratio, digits = self.first / self.second, {"s": 2, "ms": 1, "": 4}.get(self.unit, 0)
         target = f"≥ {self.least}" if self.least else f"≤ {self.most}"
         missed = "" if self.least <= ratio <= self.most else ", **missed**"
         measured = f"{self.first:,.{digits}f} / {self.second:,.{digits}f} {self.unit}"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from stagewise.core import one_thread  # noqa: F401
 
+import adaptive
 import commands
 import released
 import searches
@@ -25,6 +26,7 @@ GROUPS = {
         commands.titanic,
         commands.scale,
         released.one_row,
+        adaptive.adaptive,
     )
 }
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
 from stagewise.config.kinds import KINDS, Form
-from stagewise.config.params import Model, Params, Section
+from stagewise.config.params import Model, Params, Range, Section
 
 INTRODUCTION = """\
 # Params
@@ -56,6 +56,7 @@ def page() -> Iterator[str]:
         if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
             yield from table(name, field.annotation)
     yield from table("models.NAME", Model)
+    yield from table("models.NAME.grid.KEY", Range)
     yield from kinds()
 
 

@@ -8,9 +8,8 @@ from stagewise.artifacts.outcomes import Notes
 from stagewise.artifacts.tables import read_json, read_parquet, write_csv
 from stagewise.config.recipes import Recipe
 from stagewise.core.job import Job
-from stagewise.core.metrics import METRICS
 from stagewise.evaluation.baseline import Baseline
-from stagewise.evaluation.scoring import padded, score_all
+from stagewise.evaluation.scoring import all_scorers, padded, score_all
 from stagewise.learning.adapters.plain import adapter_for
 from stagewise.learning.fitting import fit_for_holdout
 from stagewise.report.plotting import save_png, staged_figure
@@ -26,14 +25,16 @@ def main(job: Job, *, recipe: Recipe, metric: str) -> None:
     extra = {}
     if fit.out_of_bag:
         rows, prediction = fit.out_of_bag
-        extra["out_of_bag"] = score_all(inputs.y[rows], chosen.finish.apply(prediction), inputs.target)
+        extra["out_of_bag"] = score_all(
+            inputs.truth[rows], chosen.finish.apply(prediction), all_scorers(inputs.target, metric)
+        )
 
     fitted = len(fit.curves.get("train", ()))
     stopped_at = fitted if fit.planned and fitted < fit.planned else None
     if stopped_at:
         job.say(f"boosting stopped early, after {stopped_at} of {fit.planned} rounds")
     finished = {part: chosen.finish.apply(prediction) for part, prediction in predictions.items()}
-    scores = write_evaluation(job, inputs, finished, Notes(stopped_at), extra=extra)
+    scores = write_evaluation(job, inputs, finished, Notes(stopped_at), metric, extra=extra)
 
     if recipe.traits.staged:
         curves = {
@@ -44,4 +45,6 @@ def main(job: Job, *, recipe: Recipe, metric: str) -> None:
         curves = {part: padded(curve, length) for part, curve in curves.items()}
         write_csv(job.outputs["staged"], ["stage", *curves], zip(range(1, length + 1), *curves.values()))
         stump = read_json(job.inputs["survey"], Baseline).stump
-        save_png(staged_figure(curves, METRICS[metric], stump, stopped_at), job.outputs["staged_plot"])
+        save_png(
+            staged_figure(curves, inputs.target.scorer(metric).metric, stump, stopped_at), job.outputs["staged_plot"]
+        )

@@ -1,17 +1,24 @@
 """Read the training file into typed columns."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
 from stagewise.artifacts.tables import write_json, write_parquet
 from stagewise.config.params import Features, Read
 from stagewise.core.errors import StagewiseError, suggest
 from stagewise.core.job import Job
 from stagewise.core.tasks import Task
+from stagewise.dataset.extra import read_extra
 from stagewise.dataset.roles import Roles
-from stagewise.dataset.schema import ROW, TIME
-from stagewise.dataset.training import keep_labelled, target_nature
+from stagewise.dataset.schema import ROW, TIME, WEIGHT
+from stagewise.dataset.training import keep_labelled, read_time, read_weights, target_nature
 from stagewise.reading.columns import Text
 from stagewise.reading.files import open_table
 from stagewise.reading.guessing import Nature
-from stagewise.reading.sources import Source
+from stagewise.reading.header import match_name
+from stagewise.reading.sources import Source, Subset
 
 NATURES: dict[str, Nature] = {
     "continuous": "number",
@@ -33,6 +40,8 @@ def main(
     group: str | list[str] | None,
     time: str | list[str] | None,
     read: Read,
+    weight: str | None = None,
+    extra: Sequence[str] = (),
 ) -> None:
     source = open_table(job.inputs["train"], read, [target])
     header = source.header.names
@@ -41,18 +50,28 @@ def main(
     if ROW in natures:
         raise StagewiseError(f"{source.name}: the column name {ROW!r} is reserved. Rename that column.")
 
-    kept = keep_labelled(source, source.read(list(natures)), roles.target, task, read)
+    if weight := weight and match_name(weight, header):
+        source.require([weight], "which params.yaml names as data.weight")
+
+    kept = keep_labelled(
+        source, source.read(list(dict.fromkeys([*natures, *filter(None, [weight])]))), roles.target, task, read
+    )
     columns, table, intake = kept.parse(natures)
     for name in roles.time:  # it orders the rows, even if it is also the id or a category
         if isinstance(columns.types.get(name), Text):
-            _, typed = kept.inference.decide({name: kept.inference.guess(name).nature})
-            table = table.append_column(TIME + name, typed[name])
+            table = table.append_column(TIME + name, read_time(kept.inference, name))
+    table = table.append_column(ROW, [kept.rows + 1])
+    if weight:
+        table = table.append_column(WEIGHT, read_weights(Subset(source, kept.rows.tolist()), kept.raw, weight, read))
+    for path in extra:
+        rows, notes = read_extra(Path(path), table, columns, roles, task, read, weight)
+        table, intake = pa.concat_tables([table, rows]), intake.model_copy(update={"notes": [*intake.notes, *notes]})
     for line in intake.lines(roles.target):
         job.say(line)
     if roles.id and roles.id not in header:
         job.say(f"{source.name} has no {roles.id!r}, so only the test file gives that id. {suggest(id, header)}")
         columns = columns.model_copy(update={"types": columns.types | {roles.id: Text(exact=True)}})
-    write_parquet(job.outputs["table"], table.append_column(ROW, [kept.rows + 1]))
+    write_parquet(job.outputs["table"], table)
     write_json(job.outputs["columns"], columns)
     write_json(job.outputs["intake"], intake)
 

@@ -10,5 +10,5 @@ from stagewise.learning.combiners import combiner_for
 def main(job: Job, *, recipe: Recipe) -> None:
     inputs = Inputs(job)
     combiner = combiner_for(recipe, inputs.chosen.values, inputs.target)
-    combiner.fit(inputs.of_members(recipe.members, "out_of_fold"), inputs.y[inputs.splits.out_of_fold.rows])
+    combiner.fit(inputs.of_members(recipe.members, "out_of_fold"), inputs.truth[inputs.splits.out_of_fold.rows])
     write_model(job, inputs, recipe, combiner, inputs.of_members(recipe.members, "full"))

@@ -12,7 +12,6 @@ from stagewise.artifacts.tables import read_json, read_parquet, write_csv
 from stagewise.config.params import Params
 from stagewise.config.recipes import Entry
 from stagewise.core.job import Job
-from stagewise.core.metrics import METRICS
 from stagewise.dataset.file_schema import FileSchema
 from stagewise.dataset.table import Dataset
 from stagewise.dataset.training import Intake
@@ -30,8 +29,8 @@ def main(job: Job, *, params: Params, metric: str, entries: dict[str, Entry]) ->
     results = Results(
         params=params,
         schema=read_json(job.inputs["schema"], FileSchema),
-        metric=METRICS[metric],
-        y=inputs.y,
+        metric=inputs.target.scorer(metric).metric,
+        truth=inputs.truth,
         splits=inputs.splits,
         intake=read_json(job.inputs["intake"], Intake),
         audit=read_json(job.inputs["audit"], Audit),

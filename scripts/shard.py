@@ -6,6 +6,6 @@ from stagewise.core.job import Job
 from stagewise.search.grid import GridSearch
 
 
-def main(job: Job, *, recipe: Recipe, space: Space, metric: str, tune_threshold: bool, number: int, count: int) -> None:
+def main(job: Job, *, recipe: Recipe, space: Space, metric: str, number: int, count: int, **unused: object) -> None:
     inputs = Inputs(job)
     GridSearch.in_job(job, inputs.data, inputs.splits, recipe, space, metric).run_shard(number, count)

@@ -8,7 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from stagewise.config.kinds import KINDS
-from stagewise.core.metrics import METRICS
+from stagewise.core.metrics import METRICS, ON_REQUEST
 
 from projects import CHECKOUT, Project, blocks
 
@@ -21,7 +21,7 @@ def test_the_params_reference_is_what_the_schema_generates():
 
 def test_every_kind_and_metric_is_described():
     described = set(re.findall(r"`(\w+)`", (DOCS / "models.md").read_text()))
-    assert {*KINDS, *METRICS} - described == {"custom"}
+    assert {*KINDS, *METRICS, *ON_REQUEST} - described == {"custom"}
 
 
 @pytest.mark.parametrize("page", [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)

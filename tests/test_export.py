@@ -82,7 +82,7 @@ def test_every_kind_is_saved_with_no_module_of_ours_and_predicts_what_it_did(her
     for name in models.keys() & {"bagging", "random_forest", "extra_trees", "adaboost", "gbdt", "xgboost", "lightgbm"}:
         models[name]["fixed"] = {"n_estimators": 4}
     models["hist_gbdt"] |= {"fixed": {"max_iter": 4}, "preprocess": {"encode": "native"}}
-    models["mlp"]["fixed"] = {"max_iter": 5}
+    models["mlp"]["fixed"], models["catboost"]["fixed"] = {"max_iter": 5}, {"iterations": 4}
     models["extra_trees"]["preprocess"] = {"impute": "none"}
     train = table(120, classes=classes).assign(x2=lambda rows: rows["x2"].where(rows["id"] % 7 > 0))
     here.prepare(train, train, models=models, data={"task": task}, search={"folds": 2})

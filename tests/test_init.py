@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stagewise.artifacts.rehearsal import check_entry
 from stagewise.config import experiment
-from stagewise.learning.estimators import check_entry
 from stagewise.setup.infer import infer
 from stagewise.setup.portfolio import portfolio
 from stagewise.setup.request import Request

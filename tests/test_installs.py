@@ -32,6 +32,12 @@ def test_a_default_project_runs_and_predicts(tmp_path, classes):
     pd.testing.assert_frame_equal(predicted, pd.read_csv(project / "out.csv"))
 
 
+def test_an_adaptive_search_runs(here):
+    models = {"tree": {"kind": "decision_tree", "grid": {"ccp_alpha": {"low": 0.0, "high": 0.1}}, "trials": 12}}
+    here.prepare(table(), models=models, search={"metric": "neg_brier_score"}).run_steps("search_tree")
+    assert here.csv("results/models/tree/search.csv")["status"].tolist() == ["ok"] * 12
+
+
 def test_every_imported_package_is_declared():
     needs = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
     declared = {canonicalize_name(re.match(r"[\w.-]+", each)[0]) for each in needs}
@@ -41,7 +47,7 @@ def test_every_imported_package_is_declared():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]
                 imported |= {name.partition(".")[0] for name in names}
-    # pydantic pins its own core.
-    imported -= {"stagewise", "pydantic_core", *sys.stdlib_module_names}
+    # pydantic pins its own core, and CatBoost is an extra.
+    imported -= {"stagewise", "catboost", "pydantic_core", *sys.stdlib_module_names}
     providers = metadata.packages_distributions()
     assert [name for name in imported if not declared & set(map(canonicalize_name, providers[name]))] == []

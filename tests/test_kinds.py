@@ -17,7 +17,9 @@ def every_model(task):
     models = {
         name: {
             "kind": name,
-            "grid": {"max_iter" if name == "hist_gbdt" else "n_estimators": [7]} if kind.staged else {},
+            "grid": {{"hist_gbdt": "max_iter", "catboost": "iterations"}.get(name, "n_estimators"): [7]}
+            if kind.staged
+            else {},
         }
         for name, kind in KINDS.items()
         if kind.form(task) and name != "custom"

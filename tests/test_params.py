@@ -2,10 +2,10 @@
 
 import pytest
 
+from stagewise.artifacts.rehearsal import check_entry
 from stagewise.config.experiment import parse
 from stagewise.config.kinds import KINDS
 from stagewise.core.errors import StagewiseError
-from stagewise.learning.estimators import check_entry
 
 START = "data: {train: a.csv, target: y}\nfeatures: {continuous: [x]}\n"
 TREE = "models: {tree: {kind: decision_tree}}\n"
@@ -46,7 +46,7 @@ def checked(text):
         (TREE + "serch: {}", "Did you mean 'search'"),
         (TREE + "search: {metric: auc_roc}", "unknown metric"),
         (TREE + "search: {folds: 1}", "search.folds"),
-        (TREE + "search: {metric: roc_auc, tune_threshold: true}", "needs one of the metrics"),
+        (TREE + "search: {metric: roc_auc, tune_threshold: true}", "no threshold can be tuned for roc_auc"),
         (TREE + "preprocess: {scale: standart}", "Did you mean 'standard'"),
         (TREE + "split: {group: a, time: b}", "not both"),
         (TREE + "submit: {model: trea}", "Did you mean 'tree'"),

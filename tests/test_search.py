@@ -3,6 +3,7 @@
 import random
 import warnings
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -63,6 +64,7 @@ OPTIONS = {
         "extra_trees": [True, False],
         "boosting_type": ["gbdt", "dart"],
     },
+    "catboost": {"iterations": [1, 4, 9], "depth": [1, 3], "l2_leaf_reg": [1, 9]},
     "knn": {"n_neighbors": [1, 2, 7, 50], "weights": ["uniform", "distance"], "p": [1, 2], "leaf_size": [5, 30]},
     "rbf_svm": {"C": [0.1, 1, 20], "gamma": ["scale", "auto", 2.0], "shrinking": [True, False]},
     "ridge": {"alpha": [0.1, 10]},
@@ -163,6 +165,8 @@ class Case:
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("kind", OPTIONS)
 def test_random_tables_grids_tasks_and_metrics(kind, seed):
+    if kind == "catboost" and not find_spec("catboost"):
+        pytest.skip("the catboost extra is not installed")
     chance = random.Random(f"{kind} {seed}")
     classes = (2, 0, 3, 2, 0, 4)[seed] if KINDS[kind].regression else 2 + seed % 2
     metrics = (
@@ -177,7 +181,11 @@ def test_random_tables_grids_tasks_and_metrics(kind, seed):
         key: chance.sample(OPTIONS[kind][key], 2) for key in chance.sample(others, min(2, len(others)))
     }
     Case(
-        random_data(seed, classes), chance.choice(metrics), kind=kind, grid=grid, preprocess={"target": "none"}
+        random_data(seed, classes),
+        chance.choice(metrics),
+        kind=kind,
+        grid=grid,
+        preprocess={"target": "none", "encode": "onehot"},
     ).assert_equal_to_the_library()
 
 

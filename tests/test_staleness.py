@@ -194,12 +194,13 @@ def test_code_and_library_versions_rerun_what_uses_them(finished, tmp_path):
     assert "10 scores computed" in (finished / "logs/search_tree.log").read_text()
 
 
-def test_a_dry_run_changes_nothing_and_imports_no_scikit_learn(finished):
+def test_a_dry_run_changes_nothing_and_an_idle_run_imports_no_scikit_learn(finished):
     before = finished.hashes()
+    said = finished.snakemake(env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "stagewise.engine.run" in said and " sklearn\n" not in said
     finished.edit(lambda params: params["models"].pop("adaboost"))
     finished.edit(shallow)
-    said = finished.snakemake("-n", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "search_tree" in said and "stagewise.engine.run" in said and " sklearn\n" not in said
+    assert "search_tree: params changed" in finished.snakemake("-n")
     assert finished.hashes() == before
 
 

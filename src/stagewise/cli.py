@@ -37,6 +37,7 @@ def parser() -> argparse.ArgumentParser:
     init.add_argument("--task", choices=("classification", "regression"), help="inferred by default")
     init.add_argument("--effort", choices=EFFORTS, help="how many models to write into params.yaml (default: standard)")
     init.add_argument("--sample-submission", metavar="FILE", type=Path, help="copy this file's header and form")
+    init.add_argument("--weight", metavar="COLUMN", help="a column of row weights")
     init.add_argument("--positive", metavar="LABEL", help="of two classes; by default the yes-like, or else the rarer")
     split = init.add_argument_group(
         "splitting, which by default mirrors how the test file differs"
@@ -58,6 +59,7 @@ def parser() -> argparse.ArgumentParser:
     predict.add_argument("file", metavar="FILE", type=Path)
     predict.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help="the CSV file to write")
     predict.add_argument("--model", metavar="NAME", help=MODEL_HELP)
+    predict.add_argument("--interval", metavar="COVERAGE", type=float, help="add lower and upper to a regression")
     form = predict.add_mutually_exclusive_group()
     form.add_argument("--probabilities", action="store_const", const=True, help="write a column per class")
     form.add_argument("--labels", dest="probabilities", action="store_const", const=False, help="write labels")
@@ -129,7 +131,9 @@ def _predict(arguments: argparse.Namespace) -> int:
     from stagewise.predict import named_model, predict_file
 
     model = named_model(arguments.model)
-    rows, notes = predict_file(model, arguments.file, arguments.output, probabilities=arguments.probabilities)
+    rows, notes = predict_file(
+        model, arguments.file, arguments.output, probabilities=arguments.probabilities, interval=arguments.interval
+    )
     print(*notes, f"Wrote {rows:,} predictions of {model.card.model} to {arguments.output}.", sep="\n", file=sys.stderr)
     return 0
 

@@ -11,7 +11,7 @@ from stagewise.core.errors import StagewiseError
 from stagewise.dataset.submission import write_header, write_rows
 from stagewise.model.card import is_export
 from stagewise.model.exported import export, load_export
-from stagewise.model.model import PROCESS, Model
+from stagewise.model.model import BOUNDS, PROCESS, Model
 from stagewise.provenance.stamp import Stamp
 
 PROTECTED = ("data/raw", paths.PROCESSED, paths.HISTORY, "src", ".dvc", ".git", "requirements.txt")
@@ -47,7 +47,12 @@ def named_model(name: str | None) -> Model:
 
 
 def predict(
-    frame: pd.DataFrame, project: str | Path = ".", *, model: str | None = None, probabilities: bool | None = None
+    frame: pd.DataFrame,
+    project: str | Path = ".",
+    *,
+    model: str | None = None,
+    probabilities: bool | None = None,
+    interval: float | None = None,
 ) -> pd.DataFrame:
     """Return what `stagewise predict` would write for these rows, under the frame's own index.
 
@@ -61,7 +66,7 @@ def predict(
             loaded, files = load_saved(*key)
             _LOADED[key] = loaded, {path: _signature(path) for path in files}
         loaded = _LOADED[key][0]
-    return loaded.predict(frame, probabilities=probabilities)
+    return loaded.predict(frame, probabilities=probabilities, interval=interval)
 
 
 def _signature(path: Path) -> object:
@@ -71,7 +76,9 @@ def _signature(path: Path) -> object:
     return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def predict_file(model: Model, file: Path, out: Path, *, probabilities: bool | None = None) -> tuple[int, list[str]]:
+def predict_file(
+    model: Model, file: Path, out: Path, *, probabilities: bool | None = None, interval: float | None = None
+) -> tuple[int, list[str]]:
     """Write predictions for a file, a batch at a time. Return how many, and notes on the rows."""
     replaceable = out.is_file() and out.suffix.lower() in (".csv", ".txt")
     check_writable(out, file)
@@ -80,9 +87,9 @@ def predict_file(model: Model, file: Path, out: Path, *, probabilities: bool | N
     source, rows, notes = model.open(file), 0, list[str]()
     layout = model.layout(source, probabilities)
     with replacing(out) as partial, partial.open("wb") as written:
-        write_header(written, layout)
-        for batch in model.batches(source, notes):
-            write_rows(written, layout.table(batch.ids, batch.prediction, model.schema.target))
+        write_header(written, layout, BOUNDS if interval else ())
+        for batch in model.batches(source, notes, interval):
+            write_rows(written, batch.table(layout, model.schema.target))
             rows += len(batch.prediction)
     return rows, notes
 

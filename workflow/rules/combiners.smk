@@ -34,6 +34,7 @@ for model in COMBINERS:
                 out_of_fold="results/models/{model}/out_of_fold.parquet",
                 full="results/models/{model}/full.parquet",
             ),
+            **only_if(not HAS_CLASSES, out_of_fold=f"results/models/{model}/out_of_fold.parquet"),  # for intervals
             chosen=f"results/models/{model}/chosen.json",
         output:
             model=f"results/models/{model}/model.zip",

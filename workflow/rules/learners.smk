@@ -55,6 +55,7 @@ for model in LEARNERS:
             f"refit_{model}"
         input:
             **DATASET,
+            **only_if(not HAS_CLASSES, out_of_fold=f"results/models/{model}/out_of_fold.parquet"),  # for intervals
             chosen=f"results/models/{model}/chosen.json",
         output:
             model=f"results/models/{model}/model.zip",

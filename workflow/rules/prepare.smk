@@ -1,6 +1,7 @@
 rule ingest:
     """Read the training file into typed columns, and leave out rows with no target."""
     input:
+        **{f"extra_{number}": path for number, path in enumerate(DATA.extra or [])},
         train=DATA.train,
     output:
         table="data/processed/table.parquet",

@@ -8,7 +8,7 @@ from stagewise.artifacts.tables import write_csv, write_json
 from stagewise.core.job import Job
 from stagewise.core.metrics import ClassCounts
 from stagewise.core.prediction import Prediction
-from stagewise.evaluation.scoring import score_all, score_folds
+from stagewise.evaluation.scoring import all_scorers, score_all, score_folds
 
 PartScores = dict[str, dict[str, float]]
 
@@ -18,18 +18,20 @@ def write_evaluation(
     inputs: Inputs,
     parts: dict[str, Prediction],
     notes: Notes,
+    metric: str,
     *,
     rejects: bool = False,
     extra: PartScores | None = None,
 ) -> PartScores:
-    y, splits, target = inputs.y, inputs.splits, inputs.target
+    y, splits, target = inputs.truth, inputs.splits, inputs.target
+    scorers = all_scorers(target, metric)
     out_of_fold, full = (inputs.predictions.read(job.inputs[name]) for name in ("out_of_fold", "full"))
     held = "holdout" in parts
     scores = {
-        "cv": score_folds(y, out_of_fold, splits.out_of_fold, target, rejects=rejects),
-        "train": score_all(y[splits.train], parts["train"], target, rejects=rejects),
-        "holdout": score_all(y[splits.holdout], parts["holdout"], target, rejects=rejects) if held else {},
-        "full": score_all(y, full, target, rejects=rejects),
+        "cv": score_folds(y, out_of_fold, splits.out_of_fold, scorers, rejects=rejects),
+        "train": score_all(y[splits.train], parts["train"], scorers, rejects=rejects),
+        "holdout": score_all(y[splits.holdout], parts["holdout"], scorers, rejects=rejects) if held else {},
+        "full": score_all(y, full, scorers, rejects=rejects),
     } | (extra or {})
     defined = {
         part: {name: value for name, value in each.items() if math.isfinite(value)} for part, each in scores.items()

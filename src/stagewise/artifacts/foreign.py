@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from stagewise.artifacts import pandas_objects
 from stagewise.artifacts.archive import zipped
 from stagewise.core.errors import StagewiseError, listed
 from stagewise.core.imports import import_object
@@ -19,6 +20,7 @@ _DISTANCES = ("Euclidean", "Manhattan", "Chebyshev", "Minkowski", "Canberra", "B
 # Beside skops's own list, which is of scikit-learn's estimators and of plain data. These too only hold data.
 TRUSTED_CLASSES = {
     "numpy": ("dtype",),
+    "collections": ("OrderedDict", "defaultdict", "Counter"),
     "functools": ("partial",),
     "scipy.interpolate._bsplines": ("BSpline", "_BSpline"),
     "sklearn.tree._tree": ("Tree",),
@@ -42,7 +44,7 @@ _TRUSTED = {*TRUSTED_FUNCTIONS, *(f"{module}.{name}" for module, names in TRUSTE
 def dumps(estimator: Any) -> bytes:
     import skops.io
 
-    with zipfile.ZipFile(io.BytesIO(skops.io.dumps(estimator))) as file:
+    with zipfile.ZipFile(io.BytesIO(skops.io.dumps(pandas_objects.encoded(estimator)))) as file:
         return repacked(json.loads(file.read("schema.json")), file)
 
 
@@ -88,4 +90,5 @@ def loads(content: bytes, *, packages: Collection[str], own: Collection[str]) ->
             f"it holds {listed(refused)}, which is not safe to load. If that is a class of a package that you trust, "
             "list the package under the model's `trusted` in params.yaml."
         )
-    return skops.io.loads(content, trusted=unknown)
+    estimator = skops.io.loads(content, trusted=unknown)
+    return pandas_objects.decoded(estimator) if pandas_objects.TAG.encode() in content else estimator

@@ -26,6 +26,8 @@ from stagewise.learning.adapters.plain import adapter_for
 from stagewise.learning.calibration import Postprocessing
 from stagewise.learning.combiners import Combiner, combiner_for
 from stagewise.learning.fitting import Fit, Learner
+from stagewise.learning.frames import Learned, Naming
+from stagewise.learning.intervals import Intervals
 from stagewise.learning.preprocess import Preprocessor, TargetScale
 from stagewise.learning.text_scores import TextScorer
 
@@ -49,6 +51,7 @@ class Part:
     about: About
     model: Learner | Combiner
     profile: Profile | None = None
+    intervals: Intervals | None = None
 
     def predict(self, given: Rows | Sequence[Prediction]) -> Prediction:
         """Predict from rows, or from what the members predict."""
@@ -80,6 +83,8 @@ def to_state(part: Part, given: Rows | Sequence[Prediction]) -> State:
                 "texts": [asdict(each) for each in fit.preprocessor.text_scorers],
                 "estimator": _saved(model.adapter.dump(fit.estimator)),
                 "scale": vars(fit.scale),
+                "learned": _saved_learned(fit.preprocessor),
+                "naming": fit.preprocessor.naming and vars(fit.preprocessor.naming),
             }
             for fit in model.fits
         ]
@@ -88,12 +93,15 @@ def to_state(part: Part, given: Rows | Sequence[Prediction]) -> State:
         given = without_texts(np.take_along_axis(given.X, drawn, axis=0), about.schema.features)
         check = {"rows": given.X}
     # A kind names its estimator, so no path of a module is stored for it.
-    recipe = replace(recipe, preprocess=None, estimator=recipe.estimator if recipe.kind == "custom" else "")
+    recipe = replace(
+        recipe, preprocess=None, trusted=recipe.packages, estimator=recipe.estimator if recipe.kind == "custom" else ""
+    )
     return {
         "format": FORMAT,
         "about": to_jsonable_python(replace(about, recipe=recipe)),
         "libraries": dict(sorted(filter(None, map(library_version, _packages(part.about.recipe))))),
         "profile": part.profile.sample if part.profile else None,
+        "intervals": part.intervals and vars(part.intervals),
         "check": check | {"outputs": _outputs(part.predict(given))},
     } | content
 
@@ -104,8 +112,22 @@ def _saved(estimator: portable.State) -> portable.State:
     return {"form": "foreign", "skops": np.frombuffer(foreign.dumps(estimator["estimator"].estimator), np.uint8)}
 
 
+def _saved_learned(preprocessor: Preprocessor) -> State | None:
+    if not (learned := preprocessor.learned):
+        return None
+    transformer = _saved({"form": "foreign", "estimator": portable.Foreign(learned.transformer)})
+    return {
+        "transformer": transformer,
+        "kept": learned.kept,
+        "names": learned.names,
+        "branches": preprocessor.learned_branches,
+    }
+
+
 def _packages(recipe: Recipe) -> set[str]:
-    return {"numpy", "scipy", "sklearn", module_of(recipe.estimator).partition(".")[0], *recipe.trusted} - {"stagewise"}
+    return {"numpy", "scipy", "sklearn", module_of(recipe.estimator).partition(".")[0], *recipe.packages} - {
+        "stagewise"
+    }
 
 
 def _outputs(prediction: Prediction) -> Array:
@@ -165,29 +187,45 @@ def _build(state: State, own: Collection[str]) -> Part:
     recipe, target = about.recipe, about.schema.target
     profile = Profile(about.schema.features, state["profile"]) if state["profile"] is not None else None
 
-    def loaded(estimator: portable.State) -> portable.State:
+    def loaded(estimator: portable.State, whole: Collection[str] = ()) -> portable.State:
         if estimator["form"] != "foreign":
             return estimator
-        packages = (module_of(recipe.estimator).partition(".")[0], *recipe.trusted) if recipe.kind == "custom" else ()
-        found = foreign.loads(estimator["skops"].tobytes(), packages=packages, own=own)
+        found = foreign.loads(estimator["skops"].tobytes(), packages=recipe.packages, own=[*own, *whole])
         return {"form": "foreign", "estimator": portable.Foreign(found)}
 
+    def preprocessor(fit: State) -> Preprocessor:
+        plain = Preprocessor(
+            fit["branches"],
+            [TextScorer(**each) for each in fit["texts"]],
+            naming=fit.get("naming") and Naming(**fit["naming"]),
+        )
+        if not (saved := fit.get("learned")):
+            return plain
+        learned = Learned(
+            portable.load(loaded(saved["transformer"], recipe.packages)),
+            about.schema.features,
+            saved["kept"],
+            saved["names"],
+        )
+        return replace(plain, learned=learned, learned_branches=saved["branches"])
+
+    intervals = Intervals(**state["intervals"]) if state.get("intervals") else None
     if recipe.traits.combiner:
         combiner = combiner_for(recipe, about.values, target)
         combiner.state = dict(state["combiner"])
         if "stacker" in combiner.state:
             combiner.state["stacker"] = portable.load(loaded(combiner.state["stacker"]))
-        return Part(about, combiner, profile)
+        return Part(about, combiner, profile, intervals)
     adapter = adapter_for(recipe, target)
     fits = [
         Fit(
-            Preprocessor(fit["branches"], [TextScorer(**each) for each in fit["texts"]]),
+            preprocessor(fit),
             adapter.load(loaded(fit["estimator"])),
             TargetScale(**fit["scale"]),
         )
         for fit in state["fits"]
     ]
-    return Part(about, Learner(adapter, fits), profile)
+    return Part(about, Learner(adapter, fits), profile, intervals)
 
 
 def _holds(part: Part, state: State) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -13,12 +14,14 @@ from stagewise.core.job import Job
 from stagewise.core.prediction import concatenate
 from stagewise.dataset.schema import ID, ROW
 from stagewise.evaluation.scoring import padded
-from stagewise.learning.calibration import cross_postprocess
+from stagewise.learning.calibration import Postprocessing, cross_postprocess
 from stagewise.search.cache import Result
 from stagewise.search.candidates import Scores
 
 
-def write_choice(job: Job, inputs: Inputs, scores: Scores, winner: list[Result], tune_threshold: bool) -> None:
+def write_choice(
+    job: Job, inputs: Inputs, scores: Scores, winner: list[Result], tune_threshold: bool, threshold: float | None
+) -> None:
     header, *rows = _search_table(scores)
     write_csv(job.outputs["search"], [str(name) for name in header], rows)
     failed = [why for word, why in map(scores.status, range(len(rows))) if word == "failed"]
@@ -27,8 +30,11 @@ def write_choice(job: Job, inputs: Inputs, scores: Scores, winner: list[Result],
 
     layout, target = inputs.splits.out_of_fold, inputs.target
     raw = concatenate([result.prediction for result in winner if result.prediction is not None])
-    tune = target.scorer(scores.metric.name) if tune_threshold else None
-    finish, finished = cross_postprocess(raw, inputs.y[layout.rows], layout, len(target.classes), tune)
+    tune = target.scorer(scores.metric.name) if tune_threshold and threshold is None else None
+    finish, finished = cross_postprocess(raw, inputs.truth[layout.rows], layout, len(target.classes), tune)
+    if threshold is not None:
+        by_hand = Postprocessing(None, threshold, target.positive)
+        finish, finished = replace(by_hand, calibration=finish.calibration), by_hand.apply(finished)
     column, name = (ID, str(inputs.schema.id)) if ID in pq.read_schema(job.inputs["train"]).names else (ROW, "row")
     ids = read_parquet(job.inputs["train"], [column])[column].take(layout.rows)
     leading = {"id" if name in ("fold", "prediction") else name: ids, "fold": layout.folds}

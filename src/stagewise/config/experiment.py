@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -13,7 +14,9 @@ from ruamel.yaml.error import YAMLError
 from stagewise.config.params import FORMAT, Params
 from stagewise.config.recipes import Entry, resolve
 from stagewise.core.errors import StagewiseError, suggest
-from stagewise.core.metrics import DEFAULT_METRIC, METRICS, THRESHOLD_METRICS
+from stagewise.core.imports import UserCode
+from stagewise.core.metrics import DEFAULT_METRIC, METRICS, Metric
+from stagewise.core.scorers import find_metric, metric_modules
 from stagewise.core.tasks import Task
 
 PARAMS_FILE = "params.yaml"
@@ -29,19 +32,23 @@ class Experiment:
     text: str
     params: Params
     task: Task
-    metric: str
+    scoring: Metric
     entries: dict[str, Entry]
+
+    @property
+    def metric(self) -> str:
+        return self.scoring.name
 
     @property
     def probabilities(self) -> bool:
         """Whether submissions hold probabilities."""
         form = self.params.submit.form
-        return METRICS[self.metric].probabilistic if form is None else form == "probabilities"
+        return self.scoring.probabilistic if form is None else form == "probabilities"
 
 
 def load(root: Path = Path()) -> Experiment:
     try:
-        return parse((root / PARAMS_FILE).read_bytes().decode("utf-8"))
+        return parse((root / PARAMS_FILE).read_bytes().decode("utf-8"), root)
     except FileNotFoundError:
         raise StagewiseError(
             f"There is no {PARAMS_FILE} here. Run this in a project's folder, or make one with `stagewise init`."
@@ -50,9 +57,9 @@ def load(root: Path = Path()) -> Experiment:
         raise StagewiseError(f"{PARAMS_FILE} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def parse(text: str) -> Experiment:
+def parse(text: str, root: Path = Path()) -> Experiment:
     params = _validate(text)
-    task, metric = _task_and_metric(params)
+    task, metric = _task_and_metric(params, root)
     _check_columns(params)
     _check_names(params)
     _check_options(params, task, metric)
@@ -109,14 +116,17 @@ def _explain(error: ValidationError) -> StagewiseError:
     return _refusal(where, why)
 
 
-def _task_and_metric(params: Params) -> tuple[Task, str]:
-    metric = params.search.metric or DEFAULT_METRIC[params.data.task or "classification"]
-    if metric not in METRICS:
-        raise _refusal("search.metric", f"unknown metric {metric!r}. {suggest(metric, METRICS)}")
-    task = params.data.task or METRICS[metric].task
-    if task != METRICS[metric].task:
+def _task_and_metric(params: Params, root: Path) -> tuple[Task, Metric]:
+    name = params.search.metric or DEFAULT_METRIC[params.data.task or "classification"]
+    try:
+        with UserCode(root).active() if metric_modules(name) else nullcontext():
+            metric = find_metric(name, params.data.task)
+    except StagewiseError as error:
+        raise _refusal("search.metric", str(error)) from None
+    task = params.data.task or metric.task
+    if task != metric.task:
         fitting = ", ".join(name for name, other in METRICS.items() if other.task == task)
-        raise _refusal("search.metric", f"{metric} does not score {task}. Choose from: {fitting}.")
+        raise _refusal("search.metric", f"{name} does not score {task}. Choose from: {fitting}.")
     return task, metric
 
 
@@ -127,8 +137,10 @@ def _check_columns(params: Params) -> None:
     for column, count in columns.items():
         if count > 1:
             raise _refusal("features", f"{column!r} is listed twice. Give it one role.")
-    if params.data.target in (*columns, params.data.id):
-        raise _refusal("data.target", f"{params.data.target!r} cannot also be a feature or the id. Remove it there.")
+    if params.data.target in (*columns, params.data.id, params.data.weight):
+        raise _refusal(
+            "data.target", f"{params.data.target!r} cannot also be a feature, the id or the weight. Remove it there."
+        )
 
 
 def _check_names(params: Params) -> None:
@@ -145,7 +157,7 @@ def _check_names(params: Params) -> None:
             raise _refusal(where, f"unknown model {wanted!r}. {suggest(wanted, params.models)}")
 
 
-def _check_options(params: Params, task: Task, metric: str) -> None:
+def _check_options(params: Params, task: Task, metric: Metric) -> None:
     if params.split.group and params.split.time:
         raise _refusal("split", "rows are split by `group` or by `time`, not both. Keep one.")
     if params.split.copies == "together" and (params.split.group or params.split.time):
@@ -154,8 +166,10 @@ def _check_options(params: Params, task: Task, metric: str) -> None:
         raise _refusal("data.first_id", "this needs `data.id`, to name the column. Add it.")
     if params.split.time and params.search.repeats > 1:
         raise _refusal("search.repeats", "folds by time are the same every time. Remove `repeats`.")
-    if params.search.tune_threshold and metric not in THRESHOLD_METRICS:
-        raise _refusal("search.tune_threshold", f"this needs one of the metrics {', '.join(THRESHOLD_METRICS)}.")
+    if params.search.tune_threshold and not metric.tunable:
+        raise _refusal("search.tune_threshold", f"no threshold can be tuned for {metric.name}. Remove this key.")
+    if task == "regression" and params.submit.threshold:
+        raise _refusal("submit.threshold", "a regression has no classes. Remove this key.")
     if task == "regression" and params.submit.form == "probabilities":
         raise _refusal("submit.form", "a regression has no probabilities. Remove this key.")
     if task == "regression" and params.data.positive is not None:

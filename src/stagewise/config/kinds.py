@@ -30,10 +30,13 @@ class Kind:
     classification: Form | None
     regression: Form | None
     adapter: str = f"{ADAPTERS}.plain.Adapter"
+    sharing: str = f"{ADAPTERS}.plain.Sharing"  # of work between a search's candidates
     staged: bool = False
     combiner: bool = False
     rejects: bool = False  # leaves some rows unanswered, so it is never submitted and never a member
     native: bool = False  # takes categories as they are
+    monotone: bool = False  # can be held to a direction in some columns
+    extra: str | None = None  # of Stagewise, which installs its library
     keywords: tuple[str, ...] = ()  # parameters that the estimator takes but does not list
 
     def form(self, task: Task) -> Form | None:
@@ -58,8 +61,9 @@ _FOREST: Grid = {
 _ROUNDS = [25, 50, 100, 200]
 _RATES = [0.03, 0.1]
 _UNIT_TARGET = {"target": "standard"}  # C and epsilon are in the target's units
-_TREES = f"{ADAPTERS}.trees.TreeAdapter"
-_FORESTS = f"{ADAPTERS}.forests.ForestAdapter"
+_TREES: dict[str, Any] = {"sharing": f"{ADAPTERS}.trees.TreeSharing"}
+_FORESTS = f"{ADAPTERS}.forests.ForestAdapter", f"{ADAPTERS}.forests.ForestSharing"
+_STAGES = f"{ADAPTERS}.staged.StagedSharing"
 
 KINDS: dict[str, Kind] = {
     "stump": Kind(
@@ -68,11 +72,11 @@ KINDS: dict[str, Kind] = {
             fixed={"max_depth": 1, "criterion": "entropy", "class_weight": "balanced"},
         ),
         Form("sklearn.tree.DecisionTreeRegressor", fixed={"max_depth": 1}),
-        _TREES,
+        **_TREES,
     ),
     "decision_tree": Kind(
         *_both("sklearn.tree.DecisionTree", {"max_depth": [3, 5, 8, None], "min_samples_leaf": [1, 5, 20]}),
-        _TREES,
+        **_TREES,
     ),
     "naive_bayes": Kind(Form("sklearn.naive_bayes.GaussianNB", {"var_smoothing": [1e-9, 1e-6, 1e-3, 0.1]}), None),
     "perceptron": Kind(
@@ -92,13 +96,14 @@ KINDS: dict[str, Kind] = {
         Form("sklearn.svm.SVC", {"C": [0.3, 1.0, 3.0, 10.0], "gamma": ["scale", "auto"]}),
         Form("sklearn.svm.SVR", {"C": [0.3, 1.0, 3.0, 10.0], "gamma": ["scale", "auto"]}, {}, _UNIT_TARGET),
         f"{ADAPTERS}.kernels.KernelAdapter",
+        f"{ADAPTERS}.kernels.KernelSharing",
     ),
     "knn": Kind(
         *_both(
             "sklearn.neighbors.KNeighbors",
             {"n_neighbors": [3, 5, 9, 15, 25], "weights": ["uniform", "distance"]},
         ),
-        f"{ADAPTERS}.neighbours.NeighbourAdapter",
+        sharing=f"{ADAPTERS}.neighbours.NeighbourSharing",
     ),
     "gaussian_process": Kind(
         *_both("stagewise.learning.gaussian.GaussianProcess", preprocess={"scale": "standard"}),
@@ -114,11 +119,11 @@ KINDS: dict[str, Kind] = {
             {"n_estimators": [10, 25, 50, 100], "max_samples": [0.5, 1.0]},
             base="decision_tree",
         ),
-        _FORESTS,
+        *_FORESTS,
         staged=True,
     ),
-    "random_forest": Kind(*_both("sklearn.ensemble.RandomForest", _FOREST), _FORESTS, staged=True),
-    "extra_trees": Kind(*_both("sklearn.ensemble.ExtraTrees", _FOREST), _FORESTS, staged=True),
+    "random_forest": Kind(*_both("sklearn.ensemble.RandomForest", _FOREST), *_FORESTS, staged=True),
+    "extra_trees": Kind(*_both("sklearn.ensemble.ExtraTrees", _FOREST), *_FORESTS, staged=True),
     "adaboost": Kind(
         *_both(
             "sklearn.ensemble.AdaBoost",
@@ -126,6 +131,7 @@ KINDS: dict[str, Kind] = {
             base="decision_tree",
         ),
         f"{ADAPTERS}.adaboost.AdaBoostAdapter",
+        f"{ADAPTERS}.adaboost.AdaBoostSharing",
         staged=True,
     ),
     "gbdt": Kind(
@@ -134,6 +140,7 @@ KINDS: dict[str, Kind] = {
             {"n_estimators": _ROUNDS, "learning_rate": _RATES, "max_depth": [2, 4]},
         ),
         f"{ADAPTERS}.gradient.GradientAdapter",
+        f"{ADAPTERS}.gradient.GradientSharing",
         staged=True,
     ),
     "hist_gbdt": Kind(
@@ -142,14 +149,40 @@ KINDS: dict[str, Kind] = {
             {"max_iter": _ROUNDS, "learning_rate": _RATES, "max_leaf_nodes": [7, 31]},
         ),
         f"{ADAPTERS}.gradient.HistogramAdapter",
+        _STAGES,
         staged=True,
         native=True,
+        monotone=True,
     ),
     "xgboost": Kind(
         *_both("xgboost.XGB", {"n_estimators": _ROUNDS, "learning_rate": _RATES, "max_depth": [3, 6]}),
         f"{ADAPTERS}.xgboost.XGBoostAdapter",
+        f"{ADAPTERS}.xgboost.XGBoostSharing",
         staged=True,
         native=True,
+        monotone=True,
+        keywords=(
+            *(
+                "alpha",
+                "eta",
+                "lambda",
+                "min_split_loss",
+                "seed",
+                "quantile_alpha",
+                "huber_slope",
+                "tweedie_variance_power",
+            ),
+            *(
+                "rate_drop",
+                "skip_drop",
+                "one_drop",
+                "sample_type",
+                "normalize_type",
+                "updater",
+                "feature_selector",
+                "top_k",
+            ),
+        ),
     ),
     "lightgbm": Kind(
         *_both(
@@ -159,15 +192,26 @@ KINDS: dict[str, Kind] = {
             fixed={"verbose": -1, "deterministic": True, "force_col_wise": True},
         ),
         f"{ADAPTERS}.lightgbm.LightGBMAdapter",
+        _STAGES,
         staged=True,
         native=True,
-        keywords=(
-            *("cat_l2", "cat_smooth", "deterministic", "extra_trees", "feature_fraction_bynode"),
-            *("force_col_wise", "max_bin", "max_cat_to_onehot", "max_delta_step", "min_data_per_group"),
-            *("monotone_constraints", "path_smooth", "scale_pos_weight", "verbose"),
-        ),
+        monotone=True,
     ),
-    "custom": Kind(Form(""), Form("")),
+    "catboost": Kind(
+        *_both(
+            "catboost.CatBoost",
+            {"iterations": [50, 100, 200, 400], "depth": [4, 6]},
+            fixed={"learning_rate": 0.08},
+            preprocess={"encode": "native"},
+        ),
+        f"{ADAPTERS}.catboost.CatBoostAdapter",
+        _STAGES,
+        staged=True,
+        native=True,
+        monotone=True,
+        extra="catboost",
+    ),
+    "custom": Kind(Form(""), Form(""), native=True),
     "average": _combiner("Average", regression=True),
     "weighted_average": _combiner("WeightedAverage", regression=True),
     "majority_vote": _combiner("MajorityVote", rejects=True),

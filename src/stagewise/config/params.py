@@ -1,11 +1,10 @@
 """The schema of params.yaml. `docs/params.md` is generated from it."""
 
 import operator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, field_validator, model_validator
 
-from stagewise.config.kinds import Grid
 from stagewise.core.errors import suggest
 from stagewise.core.tasks import Task
 
@@ -32,9 +31,9 @@ def _key(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
 
 
-def _later_key(description: str) -> Any:
+def _later_key(description: str, **limits: Any) -> Any:
     """A key that is left out of stamps while it is unset, so that projects from before it stay up to date."""
-    return Field(None, description=description, exclude_if=lambda value: value is None)
+    return Field(None, description=description, exclude_if=lambda value: value is None, **limits)
 
 
 def as_list(names: str | list[str] | None) -> list[str]:
@@ -46,6 +45,8 @@ class Data(Section):
     test: str | None = _key(None, "The table to predict. Without it there are no submissions.")
     target: str = _key(..., "The column to predict.")
     id: str | None = _key(None, "The column that names each row in a submission.")
+    weight: str | None = _later_key("A column of row weights. Rows of weight 0 are left out.")
+    extra: list[str] | None = _later_key("More labelled tables, which are trained on and never validated or held out.")
     first_id: int | None = _later_key("Number the rows from here, in a file that lacks the `id` column.")
     task: Task | None = _key(None, "By default, the task of `search.metric`.")
     positive: str | bool | None = _key(
@@ -100,7 +101,8 @@ class Preprocess(Section):
     )
     category_gaps: Literal["most_frequent", "level"] = _key("most_frequent", "What a blank category becomes.")
     encode: Literal["onehot", "ordinal", "target", "native"] = _key(
-        "onehot", "How categories are encoded. `native` is for `hist_gbdt`, `xgboost` and `lightgbm`."
+        "onehot",
+        "How categories are encoded. `native` is for the boosters from `hist_gbdt` on, and for an `estimator`.",
     )
     max_levels: int = _key(
         50, "Columns with more levels get cross-fitted target encoding, whatever `encode` says.", ge=2, le=250
@@ -108,6 +110,10 @@ class Preprocess(Section):
     encode_numbers: bool = _key(
         False, "Also target-encode, value by value, each continuous column of whole numbers that repeat, as ids do."
     )
+    transformer: str | None = _later_key(
+        "Import path of a scikit-learn transformer that adds columns. A model's own `''` turns it off."
+    )
+    frame: bool | None = _later_key("Give an `estimator` a DataFrame with named columns. `encode: native` does so too.")
     target: Literal["none", "log", "standard"] = _key(
         "none", "The scale on which a regression is fitted. `rmsle` always fits on the log."
     )
@@ -145,6 +151,11 @@ class Submit(Section):
     form: Literal["labels", "probabilities"] | None = _key(
         None, "By default probabilities under `roc_auc` and `log_loss`, and labels or values otherwise."
     )
+    threshold: float | None = _later_key(
+        "Predict the positive class above this probability, in place of a tuned one.",
+        gt=0,
+        lt=1,
+    )
     header: list[str] | None = _key(
         None, "The submission's column names. The id's is the first, unless `data.id` names another."
     )
@@ -160,18 +171,50 @@ class Report(Section):
     importance: list[str] = _key([], "Models, besides the leader, whose permutation importance is shown.")
 
 
+class Range(Section):
+    low: int | float = _key(..., "The least value.")
+    high: int | float = _key(..., "The greatest. If both are whole numbers, so is every value.")
+    log: bool = _key(False, "Draw values evenly on the log scale.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if not self.low < self.high or (self.log and self.low <= 0):
+            raise ValueError("a range needs `low` below `high`, and above 0 with `log`.")
+        return self
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.low, int) and isinstance(self.high, int)
+
+
+Values = Annotated[
+    Annotated[list[Any], Tag("[list]")] | Annotated[Range, Tag("[range]")],
+    Discriminator(lambda given: "[range]" if isinstance(given, dict | Range) else "[list]"),
+]
+Grid = dict[str, Values]
+
+
 class Model(Section):
     kind: str | None = _key(None, "One of the [kinds](models.md). Not needed with `estimator`.")
     estimator: str | None = _key(None, "Import path of any scikit-learn-compatible estimator.")
     trusted: list[str] | None = _later_key(
-        "Packages, besides the `estimator`'s own, whose classes its saved form may hold."
+        "Packages, besides those of its `estimator` and `transformer`, whose classes its saved form may hold."
     )
     base: str | None = _key(None, "The kind that `bagging` or `adaboost` repeats, or that `stacking` trains.")
     fixed: dict[str, Any] = _key({}, "Parameters that are not searched, under the estimator's own names.")
     grid: Grid | list[Grid] | None = _key(
-        None, "Values to search, or a list of such grids. By default the kind's grid; `{}` searches nothing."
+        None,
+        "Lists or ranges to search, or a list of such grids. By default the kind's grid; `{}` searches nothing.",
     )
     sample: int | None = _key(None, "Search this many candidates, drawn from the grid with `search.seed`.", ge=1)
+    trials: int | None = _later_key(
+        "Search adaptively, for this many trials.",
+        ge=1,
+        le=10_000,
+    )
+    monotone: dict[str, Literal[-1, 1]] | None = _later_key(
+        "Number columns with which a booster's prediction may only rise (1) or fall (-1)."
+    )
     racing: bool | None = _key(None, "Overrides `search.racing`.")
     preprocess: Preprocess | None = _key(None, "Overrides keys of the top-level `preprocess`.")
     rows: int | None = _key(None, "Fit on a seeded sample of at most this many rows.", ge=10)

@@ -2,13 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
-from stagewise.config.kinds import KINDS, Form, Grid, Kind
-from stagewise.config.params import Model, Params, Preprocess
+from stagewise.config.kinds import KINDS, Form, Kind
+from stagewise.config.params import Grid, Model, Params, Preprocess, Range
 from stagewise.core import limits
 from stagewise.core.errors import StagewiseError, suggest
+from stagewise.core.imports import module_of
+from stagewise.core.metrics import METRICS, Metric
 from stagewise.core.tasks import Task
+
+ADAPTIVE_SEARCH = "stagewise.search.adaptive.AdaptiveSearch"  # by name, so that no other search depends on Optuna
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,14 @@ class Recipe:
     members: tuple[str, ...] = ()
     weights: tuple[float, ...] | None = None
     trusted: tuple[str, ...] = ()
+    monotone: dict[str, int] | None = None
+    metric: str | None = None  # that a combiner weighs its members by, in place of log loss or squared error
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """Those whose classes its saved form may hold."""
+        own = [self.estimator if self.kind == "custom" else None, self.preprocess and self.preprocess.transformer]
+        return (*(module_of(path).partition(".")[0] for path in own if isinstance(path, str) and path), *self.trusted)
 
     @property
     def traits(self) -> Kind:
@@ -40,10 +53,17 @@ class Space:
     grids: list[Grid]
     sample: int | None = None
     racing: bool = False
+    trials: int | None = None
+
+    @property
+    def has_ranges(self) -> bool:
+        return any(isinstance(values, Range) for grid in self.grids for values in grid.values())
 
     @property
     def size(self) -> int:
-        whole = sum(math.prod(len(values) for values in grid.values()) for grid in self.grids)
+        if self.trials or self.has_ranges:
+            return self.trials or self.sample or 0
+        whole = sum(math.prod(len(each) for each in grid.values() if isinstance(each, list)) for grid in self.grids)
         return min(whole, self.sample or whole)
 
 
@@ -54,14 +74,14 @@ class Entry:
     final: str
 
 
-def resolve(name: str, params: Params, task: Task, metric: str) -> Entry:
+def resolve(name: str, params: Params, task: Task, metric: Metric | str) -> Entry:
     try:
-        return _resolve(params.models[name], params, task, metric)
+        return _resolve(params.models[name], params, task, METRICS[metric] if isinstance(metric, str) else metric)
     except ValueError as error:
         raise StagewiseError(f"params.yaml: models.{name}: {error}") from None
 
 
-def _resolve(model: Model, params: Params, task: Task, metric: str) -> Entry:
+def _resolve(model: Model, params: Params, task: Task, metric: Metric) -> Entry:
     kind = model.kind or "custom"
     form = _form(kind, task)
     _refuse_foreign_keys(model, kind, form)
@@ -95,14 +115,16 @@ def _resolve(model: Model, params: Params, task: Task, metric: str) -> Entry:
         base=base.estimator if base else None,
         fixed=fixed | model.fixed,
         preprocess=preprocess,
-        log_target=metric == "rmsle" or (preprocess is not None and preprocess.target == "log"),
+        log_target=metric.name == "rmsle" or (preprocess is not None and preprocess.target == "log"),
         rows=model.rows,
         seed=params.search.seed,
         members=members,
         weights=_weights(model, members),
         trusted=tuple(model.trusted or ()),
+        monotone=_monotone(model, params, preprocess),
+        metric=metric.name if kind == "weighted_average" and metric.blends else None,
     )
-    racing = not combiner and (params.search.racing if model.racing is None else model.racing)
+    racing = not (combiner or model.trials) and (params.search.racing if model.racing is None else model.racing)
     return Entry(recipe, _space(model, default_grid, racing), model.final)
 
 
@@ -112,6 +134,8 @@ def _form(kind: str, task: Task) -> Form:
     if (form := KINDS[kind].form(task)) is None:
         able = ", ".join(name for name, other in KINDS.items() if other.form(task))
         raise ValueError(f"the kind {kind!r} has no {task} form. Remove the entry, or choose from: {able}.")
+    if (extra := KINDS[kind].extra) and not find_spec(extra):
+        raise ValueError(f"the kind {kind!r} needs its library. Run `pip install {extra}`.")
     return form
 
 
@@ -119,11 +143,11 @@ def _refuse_foreign_keys(model: Model, kind: str, form: Form) -> None:
     combiner = KINDS[kind].combiner
     takes = {
         "estimator": kind == "custom",
-        "trusted": kind == "custom",
+        "monotone": KINDS[kind].monotone,
         "base": form.base is not None,
         "members": combiner,
         "weights": kind in ("weighted_average", "weighted_vote"),
-    } | dict.fromkeys(("preprocess", "rows", "final", "racing"), not combiner)
+    } | dict.fromkeys(("preprocess", "rows", "final", "racing", "trials", "trusted"), not combiner)
     for key in sorted(model.model_fields_set):
         if not takes.get(key, True):
             raise ValueError(f"the kind {kind!r} takes no `{key}`. Remove that key.")
@@ -134,6 +158,8 @@ def _preprocess(model: Model, params: Params, of_kind: dict[str, Any], kind: str
     preprocess = Preprocess(**{key: value for part in (of_kind, *given) for key, value in part.items()})
     if preprocess.encode == "native" and not KINDS[kind].native:
         raise ValueError(f"the kind {kind!r} cannot take `encode: native`. Use onehot, ordinal or target.")
+    if preprocess.frame and kind != "custom":
+        raise ValueError("`preprocess.frame` is for an `estimator` of your own. Set it on that model alone.")
     if preprocess.splines == 1 or (preprocess.splines and preprocess.impute == "none"):
         raise ValueError("`splines` needs at least 2 knots, and an `impute` other than none.")
     if preprocess.target != "none" and task == "classification":
@@ -141,7 +167,22 @@ def _preprocess(model: Model, params: Params, of_kind: dict[str, Any], kind: str
     return preprocess
 
 
-def _space(model: Model, default: Grid, racing: bool) -> Space:
+def _monotone(model: Model, params: Params, preprocess: Preprocess | None) -> dict[str, int] | None:
+    if not model.monotone or not preprocess:
+        return None
+    numbers = [*params.features.continuous, *params.features.discrete]
+    for column in model.monotone:
+        if column not in numbers:
+            raise ValueError(f"monotone: {column!r} is not a number feature. {suggest(column, numbers)}")
+    if preprocess.splines or preprocess.pairs or preprocess.encode_numbers or preprocess.transformer:
+        raise ValueError(
+            "`monotone` cannot hold through splines, pairs, encode_numbers or a transformer. Turn those off."
+        )
+    return dict(model.monotone)
+
+
+def _space(model: Model, default: dict[str, list[Any]], racing: bool) -> Space:
+    grids: list[Grid]
     if model.grid is None:
         grids = [{key: values for key, values in default.items() if key not in model.fixed}]
     else:
@@ -152,7 +193,11 @@ def _space(model: Model, default: Grid, racing: bool) -> Space:
                 raise ValueError(f"grid.{key} is empty. List at least one value, or remove it.")
             if key in model.fixed and all(key in other for other in grids):
                 raise ValueError(f"{key!r} is in both `fixed` and `grid`. Keep one.")
-    space = Space(grids, model.sample, racing)
+    space = Space(grids, model.sample, racing, model.trials)
+    if model.trials and (model.sample or model.racing or len(grids) > 1):
+        raise ValueError("`trials` takes one grid, and neither `sample` nor `racing`. Remove those.")
+    if space.has_ranges and not (model.trials or model.sample):
+        raise ValueError("a grid with a range needs a budget. Add `trials: 40`, or `sample`.")
     if space.size > limits.CANDIDATES:
         raise ValueError(
             f"the grid has {space.size:,} candidates, and the limit is {limits.CANDIDATES:,}. "

@@ -1,12 +1,14 @@
 """What each step sees of params.yaml. A step reruns when that changes, and for no other edit."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stagewise.config.experiment import Experiment
+from stagewise.config.recipes import ADAPTIVE_SEARCH
 from stagewise.core.digests import of_text
 from stagewise.core.imports import module_of
+from stagewise.core.scorers import metric_modules
 
 
 @dataclass(frozen=True)
@@ -19,13 +21,15 @@ class Settings:
 
 
 def ingest(experiment: Experiment) -> Settings:
-    return Settings(_columns(experiment) | {"read": experiment.params.read})
+    data = experiment.params.data
+    return Settings(
+        _columns(experiment) | {"read": experiment.params.read} | _if_set(weight=data.weight, extra=data.extra)
+    )
 
 
 def clean(experiment: Experiment) -> Settings:
     params = experiment.params
-    later = {"copies": params.split.copies, "first_id": params.data.first_id}
-    given = {key: value for key, value in later.items() if value is not None}
+    given = _if_set(copies=params.split.copies, first_id=params.data.first_id, weight=params.data.weight)
     return Settings(_columns(experiment) | {"positive": params.data.positive} | given, _function(experiment))
 
 
@@ -42,15 +46,22 @@ def split(experiment: Experiment) -> Settings:
 
 def survey(experiment: Experiment) -> Settings:
     params = experiment.params
-    return Settings(
-        {"metric": experiment.metric, "regions": params.report.regions, "tune_threshold": params.search.tune_threshold}
-    )
+    thresholded = params.search.tune_threshold or params.submit.threshold is not None
+    values = {"metric": experiment.metric, "regions": params.report.regions, "tune_threshold": thresholded}
+    return Settings(values, metric_modules(experiment.metric))
 
 
 def search(experiment: Experiment, model: str) -> Settings:
-    entry = experiment.entries[model]
-    tune = experiment.params.search.tune_threshold and not entry.recipe.traits.rejects
-    return _of_model(experiment, model, space=entry.space, metric=experiment.metric, tune_threshold=tune)
+    entry, params = experiment.entries[model], experiment.params
+    answers = not entry.recipe.traits.rejects
+    values = {
+        "space": entry.space,
+        "metric": experiment.metric,
+        "tune_threshold": params.search.tune_threshold and answers,
+    }
+    found = _of_model(experiment, model, **values, **_if_set(threshold=params.submit.threshold if answers else None))
+    searching = (module_of(entry.recipe.traits.sharing), *([module_of(ADAPTIVE_SEARCH)] if entry.space.trials else []))
+    return replace(found, imports=(*found.imports, *searching))
 
 
 def refit(experiment: Experiment, model: str) -> Settings:
@@ -70,7 +81,11 @@ def submit(experiment: Experiment, model: str) -> Settings:
 
 def leaderboard(experiment: Experiment) -> Settings:
     kinds = [(name, entry.recipe.kind) for name, entry in experiment.entries.items()]  # in order: ties go to the first
-    return Settings({"metric": experiment.metric, "kinds": kinds})
+    return Settings(
+        {"metric": experiment.metric, "kinds": kinds}
+        | ({"task": experiment.task} if metric_modules(experiment.metric) else {}),
+        metric_modules(experiment.metric),
+    )
 
 
 def submission(experiment: Experiment) -> Settings:
@@ -82,7 +97,14 @@ def audit(experiment: Experiment) -> Settings:
 
 
 def render(experiment: Experiment) -> Settings:
-    return Settings({"params": experiment.params, "metric": experiment.metric, "entries": experiment.entries})
+    return Settings(
+        {"params": experiment.params, "metric": experiment.metric, "entries": experiment.entries},
+        metric_modules(experiment.metric),
+    )
+
+
+def _if_set(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _columns(experiment: Experiment) -> dict[str, Any]:
@@ -114,6 +136,8 @@ def _of_model(experiment: Experiment, model: str, **values: Any) -> Settings:
         *(each.model_dump(mode="json", exclude_unset=True) for each in sections),
         experiment.task,
         recipe.members,
+        params.submit.threshold,
     ]
-    imports = module_of(recipe.traits.adapter), module_of(recipe.estimator)
+    named = (recipe.traits.adapter, recipe.estimator, recipe.preprocess.transformer if recipe.preprocess else None)
+    imports = (*(module_of(path) for path in named if path), *metric_modules(experiment.metric))
     return Settings({"recipe": recipe} | values, imports, model, of_text(json.dumps(written, sort_keys=True))[:16])

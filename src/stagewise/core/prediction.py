@@ -66,3 +66,7 @@ def average(parts: Sequence[Prediction]) -> Prediction:
 def thinned(rows: int, most: int) -> slice:
     """Return a slice of at most `most` evenly spaced rows."""
     return slice(None, None, -(-rows // most))
+
+
+def perfect_prediction(y: Array, classes: int) -> Prediction:
+    return Prediction(y, np.eye(classes)[y] if classes else None)

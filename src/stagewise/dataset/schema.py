@@ -5,14 +5,16 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from stagewise.core.metrics import METRICS, Scorer
+from stagewise.core.metrics import Scorer
+from stagewise.core.scorers import find_metric
 from stagewise.core.tasks import Task
 from stagewise.reading.levels import LevelIndex
 
 Role = Literal["continuous", "discrete", "categorical", "text"]
 
 # Columns that sit beside the features and the target, which keep their own names.
-ID, ROW, KEY = "#id", "#row", "#split"
+ID, ROW, KEY, WEIGHT = "#id", "#row", "#split", "#weight"
+NO_ROW = 0  # in place of the number of a row that is not from the training file
 TIME = "#time "  # before the name of a text column that is also read as a time
 
 
@@ -39,7 +41,7 @@ class Target(BaseModel, frozen=True):
     positive: int | None = None  # set for two classes only
 
     def scorer(self, metric: str) -> Scorer:
-        return Scorer(METRICS[metric], self.positive)
+        return Scorer(find_metric(metric, self.task), self.positive, tuple(self.classes))
 
 
 class Schema(BaseModel, frozen=True):

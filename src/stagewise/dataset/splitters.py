@@ -24,12 +24,21 @@ ONLY_TRAINED_ROWS = 2  # a class of no more rows cannot be both learned and scor
 
 
 def make_splits(
-    y: Array, target: Target, key: Array | None, split: Split, *, folds: int, repeats: int, seed: int
+    y: Array,
+    target: Target,
+    key: Array | None,
+    split: Split,
+    *,
+    folds: int,
+    repeats: int,
+    seed: int,
+    extra: Array | None = None,
 ) -> Splits:
-    """Split the rows. `key` ranks each row's time, or numbers its group."""
-    rare = np.zeros(len(y), bool)
+    """Split the rows. `key` ranks each row's time, or numbers its group. `extra` rows are only trained on."""
+    extra = np.zeros(len(y), bool) if extra is None else extra
+    rare = extra
     if target.classes and split.rare_classes == "allow":
-        rare = np.bincount(y)[y] <= ONLY_TRAINED_ROWS
+        rare = extra | (np.bincount(y)[y] <= ONLY_TRAINED_ROWS)
         if key is not None and not split.time:
             rare = np.isin(key, key[rare])
     scored, unscored = np.flatnonzero(~rare), np.flatnonzero(rare)

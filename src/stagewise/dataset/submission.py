@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -84,9 +85,9 @@ def class_of_column(name: str, classes: list[str]) -> int | None:
     return next((index for index in map(LevelIndex(classes).find, endings) if index is not None), None)
 
 
-def write_header(file: IO[bytes], layout: Layout) -> None:
+def write_header(file: IO[bytes], layout: Layout, more: Sequence[str] = ()) -> None:
     line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(layout.header)
+    csv.writer(line, lineterminator="\n").writerow([*layout.header, *more])
     file.write(line.getvalue().encode())
 
 

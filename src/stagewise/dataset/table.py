@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from stagewise.core.prediction import Array
+from stagewise.core.truth import Truth
 from stagewise.dataset.schema import Feature, Target
 from stagewise.dataset.words import Bags
 
@@ -16,6 +17,13 @@ class Dataset:
     features: list[Feature]
     target: Target
     bags: Bags = field(default_factory=dict)
+    weights: Array | None = None
+    key: Array | None = None  # each row's group, or its place in time
+    by_time: bool = False
+
+    @property
+    def truth(self) -> Truth:
+        return Truth(self.y, self.weights)
 
     def sample(self, rows: Array, most: int | None, seed: int) -> Array:
         """Return at most about `most` of the rows, in order, with every class in proportion."""

@@ -67,5 +67,20 @@ def keep_labelled(source: Source, table: pa.Table, target: str, task: Task, read
     return Labelled(source, table, inference, rows, intake)
 
 
+def read_time(inference: TypeInference, name: str) -> pa.ChunkedArray:
+    """Return a column as dates or numbers if it holds them, whatever other role it has."""
+    return inference.decide({name: inference.guess(name).nature})[1][name]
+
+
+def read_weights(source: Source, table: pa.Table, name: str, read: Read) -> pa.ChunkedArray:
+    weights = TypeInference(source, table, read).decide({name: "number"})[1][name]
+    if len(bad := np.flatnonzero(~(weights.to_numpy() >= 0))):
+        raise StagewiseError(
+            f"{source.name}, {source.locate(int(bad[0]))}: the weight {name!r} is blank or negative, "
+            f"as in {len(bad):,} rows. Give each a weight; 0 leaves a row out."
+        )
+    return weights
+
+
 def target_nature(task: Task) -> Nature:
     return "number" if task == "regression" else "text"

@@ -10,7 +10,7 @@ from stagewise.artifacts.leaderboard import leader, read_leaderboard
 from stagewise.config.experiment import Experiment
 from stagewise.core import paths
 from stagewise.core.errors import StagewiseError, describe, listed
-from stagewise.core.metrics import METRICS, show_score
+from stagewise.core.metrics import show_score
 from stagewise.provenance.graph import Step
 
 MOST_REASONS = 8
@@ -51,7 +51,7 @@ def failures(causes: Mapping[str, str]) -> str:
 def results(experiment: Experiment, steps: Mapping[str, Step]) -> Iterator[str]:
     """Yield the scores, the serious findings and the files to open, as far as these steps give them."""
     if "leaderboard" in steps:
-        yield from ("", *_leaderboard(experiment.metric), "")
+        yield from ("", *_leaderboard(experiment.scoring.title), "")
     else:
         for model in experiment.entries:
             if step := steps.get(f"evaluate_{model}"):
@@ -68,9 +68,9 @@ def results(experiment: Experiment, steps: Mapping[str, Step]) -> Iterator[str]:
         yield f"Report: {paths.REPORT}"
 
 
-def _leaderboard(metric: str) -> Iterator[str]:
+def _leaderboard(title: str) -> Iterator[str]:
     rows = read_leaderboard(Path(paths.LEADERBOARD))
-    title, parts = METRICS[metric].title, ("cv", "holdout", "train")
+    parts = ("cv", "holdout", "train")
     width = max(len(title), *(len(row["model"]) for row in rows)) + 2
     yield f"{title:<{width}}" + "".join(f"{part:>12}" for part in parts)
     for row in rows[:MOST_MODELS]:

@@ -10,7 +10,6 @@ from typing import Any
 from stagewise.config import experiment
 from stagewise.core import paths
 from stagewise.core.errors import StagewiseError, describe, listed
-from stagewise.core.metrics import METRICS
 from stagewise.engine import console, housekeeping
 from stagewise.engine.launcher import INTERRUPTED
 from stagewise.engine.progress import Progress
@@ -30,7 +29,7 @@ class Run:
     def __init__(self) -> None:
         self.experiment, self.graph, self.stamper = experiment.load(), Graph(), Stamper()
         self.forced: set[str] = set()
-        self.progress = Progress({}, METRICS[self.experiment.metric], shown=False)
+        self.progress = Progress({}, self.experiment.scoring, shown=False)
         self._runner = Runner(self.experiment, self.graph, self.stamper)
         self._reasons: dict[str, str | None] = {}
         self._failures: dict[str, str] = {}
@@ -61,19 +60,24 @@ class Run:
                 console.say(line)
         for step in steps:
             self.stamper.code.of(step.script, step.settings.imports)  # while the server imports its libraries
-        if searches := [step for step in steps if "space" in step.settings.values]:
-            self._runner.check_models(searches)
+        self.check(steps)
         housekeeping.break_links(path for step in steps for path in step.files)
         for step in steps:
             if step.name in self.forced:
                 Path(step.stamp).unlink(missing_ok=True)
-                if step in searches:
+                if "space" in step.settings.values:
                     shutil.rmtree(Path(paths.SCORES, step.settings.values["recipe"].kind), ignore_errors=True)
         seconds = {step.name: _expected_seconds(step) for step in steps} | dict.fromkeys(others, 1.0)
-        self.progress = Progress(seconds, METRICS[self.experiment.metric], shown=not quiet)
+        self.progress = Progress(seconds, self.experiment.scoring, shown=not quiet)
         for step in self.graph.steps.values():
             if step.name not in seconds and not self._reasons.get(step.name, "unchecked"):
                 self._note_score(step)
+
+    def check(self, steps: list[Step]) -> None:
+        """Refuse the models that could not be searched or saved."""
+        if searches := [step for step in steps if "space" in step.settings.values]:
+            self._runner.preload(searches)
+            self._runner.check_models(searches)
 
     def execute(self, step: Step, threads: int) -> None:
         self._guarded(step, lambda tell: self._runner.run(step, threads, tell))

@@ -71,10 +71,15 @@ class Runner:
 
     def check_models(self, searches: list[Step]) -> None:
         """Refuse unknown estimators and parameters, which only the libraries can tell."""
-        models = {"models": {step.settings.model: step.settings.values for step in searches}}
+        params = self._experiment.params
+        models = {
+            "models": {step.settings.model: step.settings.values for step in searches},
+            "features": params.features,
+            "weighted": bool(params.data.weight),
+        }
         job = Job("check", {}, {}, 1, "")
         self.launcher.run(
-            Call("stagewise.learning.estimators.check_models", job, models, f"{paths.LOGS}/check.log"), print
+            Call("stagewise.artifacts.rehearsal.check_models", job, models, f"{paths.LOGS}/check.log"), print
         )
 
     def _read_log(self, step: Step) -> ReadLog | None:

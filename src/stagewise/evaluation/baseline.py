@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from sklearn.pipeline import make_pipeline
 
 from stagewise.config.kinds import KINDS
 from stagewise.config.params import Preprocess
 from stagewise.core.errors import StagewiseError
 from stagewise.core.imports import import_object
-from stagewise.core.metrics import THRESHOLD_METRICS
+from stagewise.core.prediction import perfect_prediction
 from stagewise.dataset.folds import Splits
 from stagewise.dataset.table import Dataset
 from stagewise.evaluation.probes import Probes
 from stagewise.learning.estimators import predict
 from stagewise.learning.preprocess import TargetScale, make_preprocessor
+from stagewise.reading.levels import is_number
 
 STUMP_ROWS = 20_000
 
@@ -34,7 +36,7 @@ def score_stump(data: Dataset, splits: Splits, metric: str) -> float:
     stump = make_pipeline(preprocessor, import_object(form.estimator)(**form.fixed, random_state=0))
     stump.fit(data.X[rows], scale.forward(data.y[rows]))
     return data.target.scorer(metric)(
-        data.y[scored], scale.back(predict(stump, data.X[scored], len(data.target.classes)))
+        data.truth[scored], scale.back(predict(stump, data.X[scored], len(data.target.classes)))
     )
 
 
@@ -45,5 +47,21 @@ def check_metric(data: Dataset, metric: str, tune_threshold: bool) -> None:
             f"params.yaml: search.metric: rmsle takes the log of {data.target.name!r}, "
             f"which goes down to {data.y.min():g}. Use rmse."
         )
-    if tune_threshold and metric in THRESHOLD_METRICS and data.target.positive is None:
-        raise StagewiseError("params.yaml: search.tune_threshold needs a target of two classes. Remove it.")
+    if metric == "mape" and not data.y.all():
+        raise StagewiseError(
+            f"params.yaml: search.metric: mape divides by {data.target.name!r}, which has zeros. Use mae."
+        )
+    if tune_threshold and data.target.positive is None:
+        raise StagewiseError("params.yaml: search.tune_threshold and submit.threshold need two classes. Remove them.")
+    scorer, classes = data.target.scorer(metric), data.target.classes
+    if scorer.metric.ordinal and len(classes) > 2 and not all(map(is_number, classes)):
+        raise StagewiseError(f"params.yaml: search.metric: {metric} needs classes in order. Write them as numbers.")
+    truth = data.truth[data.sample(np.arange(len(data.y)), STUMP_ROWS, seed=0)]
+    right, shuffled = (
+        perfect_prediction(y, len(classes)) for y in (truth.y, np.random.default_rng(0).permutation(truth.y))
+    )
+    if scorer.metric.sign * (scorer(truth, right) - scorer(truth, shuffled)) < 0:
+        raise StagewiseError(
+            f"params.yaml: search.metric: {metric} scores right answers worse than shuffled ones. If lower is better, "
+            "name a scorer made by sklearn.metrics.make_scorer(function, greater_is_better=False)."
+        )

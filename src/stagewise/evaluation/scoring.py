@@ -2,35 +2,42 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from stagewise.core.metrics import METRICS
-from stagewise.core.prediction import REJECTED, Array, Prediction
+from stagewise.core.metrics import Scorer, shown_with
+from stagewise.core.prediction import REJECTED, Prediction
+from stagewise.core.truth import Truth
 from stagewise.dataset.folds import OutOfFold
 from stagewise.dataset.schema import Target
 
 
-def score_all(truth: Array, prediction: Prediction, target: Target, *, rejects: bool = False) -> dict[str, float]:
-    scores = {
-        name: target.scorer(name)(truth, prediction) for name, metric in METRICS.items() if metric.task == target.task
-    }
+def all_scorers(target: Target, metric: str) -> list[Scorer]:
+    chosen = target.scorer(metric)
+    return [replace(chosen, metric=each) for each in shown_with(chosen.metric)]
+
+
+def score_all(
+    truth: Truth, prediction: Prediction, scorers: Sequence[Scorer], *, rejects: bool = False
+) -> dict[str, float]:
+    scores = {scorer.metric.name: scorer(truth, prediction) for scorer in scorers}
     if rejects:
         answered = prediction.value != REJECTED
-        right = np.count_nonzero(prediction.value == truth)
+        coverage = truth.mean(answered)
         scores |= {
-            "coverage": float(answered.mean()),
-            "accuracy_answered": right / answered.sum() if answered.any() else math.nan,
+            "coverage": coverage,
+            "accuracy_answered": truth.mean(prediction.value == truth.y) / coverage if coverage else math.nan,
         }
     return scores
 
 
 def score_folds(
-    y: Array, prediction: Prediction, layout: OutOfFold, target: Target, *, rejects: bool
+    y: Truth, prediction: Prediction, layout: OutOfFold, scorers: Sequence[Scorer], *, rejects: bool
 ) -> dict[str, float]:
     """Return each metric's mean over the folds, as the search takes it."""
     folds = (layout.inside(fold) for fold in range(len(layout)))
-    scores = [score_all(y[layout.rows[rows]], prediction[rows], target, rejects=rejects) for rows in folds]
+    scores = [score_all(y[layout.rows[rows]], prediction[rows], scorers, rejects=rejects) for rows in folds]
     return {name: float(np.mean([fold[name] for fold in scores])) for name in scores[0]}
 
 

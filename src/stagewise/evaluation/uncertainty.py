@@ -1,14 +1,17 @@
 """How far a score can be trusted: intervals, and paired comparisons, by resampling rows or whole groups."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.stats import binomtest
 
+from stagewise.core.errors import StagewiseError
 from stagewise.core.metrics import Scorer
 from stagewise.core.prediction import Array, Prediction
+from stagewise.core.truth import Truth
 
 Z = 1.959964  # 95%
 MOST_ROWS = 5_000  # larger tables are resampled at this size, and the spread is scaled to theirs
@@ -40,16 +43,21 @@ class Resampler:
     def _drawn(self) -> int:
         return min(self._units, max(30, self._units * MOST_ROWS // self.rows))
 
-    def deviations(self, scorer: Scorer, truth: Array, prediction: Prediction, count: int) -> Array:
+    def deviations(self, scorer: Scorer, truth: Truth | Array, prediction: Prediction, count: int) -> Array:
         """Return how the score departs from its value, on each resample."""
-        scores = np.array([scorer(truth[rows], prediction[rows]) for rows in self.draws(count)])
+        scores = np.full(count, np.nan)
+        for number, rows in enumerate(self.draws(count)):
+            with suppress(StagewiseError):  # another's scorer may refuse a resample that lacks a class
+                scores[number] = scorer(truth[rows], prediction[rows])
         return (scores - scorer(truth, prediction)) * np.sqrt(self._drawn / self._units)
 
 
-def interval(scorer: Scorer, truth: Array, prediction: Prediction, groups: Array | None = None) -> tuple[float, float]:
+def interval(
+    scorer: Scorer, truth: Truth | Array, prediction: Prediction, groups: Array | None = None
+) -> tuple[float, float]:
     """Return a 95% interval: Wilson's for accuracy, and otherwise a percentile bootstrap."""
     score, rows = scorer(truth, prediction), len(truth)
-    if scorer.metric.name == "accuracy" and groups is None:
+    if scorer.metric.name == "accuracy" and groups is None and Truth.of(truth).weights is None:
         return tuple(binomtest(round(score * rows), rows).proportion_ci(method="wilson"))
     deviations = Resampler(rows, groups).deviations(scorer, truth, prediction, 1000)
     if np.isnan(deviations).all():
@@ -58,7 +66,7 @@ def interval(scorer: Scorer, truth: Array, prediction: Prediction, groups: Array
     return low, high
 
 
-def paired_interval(*models: tuple[Scorer, Array, Prediction]) -> tuple[float, float, float]:
+def paired_interval(*models: tuple[Scorer, Truth, Prediction]) -> tuple[float, float, float]:
     """Return the second model's score less the first's on the same rows, and its 95% interval."""
     first, second = (Resampler(len(truth)).deviations(scorer, truth, each, 1000) for scorer, truth, each in models)
     difference = float(np.diff([scorer(truth, each) for scorer, truth, each in models])[0])
@@ -73,7 +81,9 @@ class PairedTest:
 
     RESAMPLES = 200
 
-    def __init__(self, scorer: Scorer, truth: Array, reference: Prediction, groups: Array | None = None) -> None:
+    def __init__(
+        self, scorer: Scorer, truth: Truth | Array, reference: Prediction, groups: Array | None = None
+    ) -> None:
         self._scorer, self._truth, self._resampler = scorer, truth, Resampler(len(truth), groups)
         self._score = scorer(truth, reference)
         self._deviations = self._resampler.deviations(scorer, truth, reference, self.RESAMPLES)

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from stagewise.core.metrics import Scorer
 from stagewise.core.prediction import Array, Prediction, concatenate
+from stagewise.core.truth import Truth
 from stagewise.dataset.folds import OutOfFold
 
 THRESHOLDS = 200
@@ -21,13 +22,14 @@ class Calibration:
     intercepts: list[float]
 
     @classmethod
-    def fit(cls, prediction: Prediction, truth: Array, classes: int) -> "Calibration":
+    def fit(cls, prediction: Prediction, truth: Truth | Array, classes: int) -> "Calibration":
+        truth = Truth.of(truth)
         margins = _margins(prediction)
         centre, spread = margins.mean(axis=0), margins.std(axis=0) + 1e-12
         # A light, neutral row per class keeps every class in the model, however rare.
         X = np.vstack([(margins - centre) / spread, np.zeros((classes, margins.shape[1]))])
-        weights = np.r_[np.ones(len(truth)), np.full(classes, 0.1)]
-        model = LogisticRegression(C=10, max_iter=300).fit(X, np.r_[truth, np.arange(classes)], weights)
+        weights = np.r_[truth.relative_weights, np.full(classes, 0.1)]
+        model = LogisticRegression(C=10, max_iter=300).fit(X, np.r_[truth.y, np.arange(classes)], weights)
         slopes = model.coef_ / spread
         intercepts = model.intercept_ - slopes @ centre
         if classes == 2:
@@ -55,7 +57,7 @@ class Postprocessing:
     positive: int | None = None
 
     @classmethod
-    def fit(cls, raw: Prediction, truth: Array, classes: int, tune: Scorer | None) -> "Postprocessing":
+    def fit(cls, raw: Prediction, truth: Truth, classes: int, tune: Scorer | None) -> "Postprocessing":
         finish = cls(Calibration.fit(raw, truth, classes) if classes and raw.proba is None else None)
         if tune is None:
             return finish
@@ -79,7 +81,7 @@ class Postprocessing:
 
 
 def cross_postprocess(
-    raw: Prediction, truth: Array, layout: OutOfFold, classes: int, tune: Scorer | None
+    raw: Prediction, truth: Truth, layout: OutOfFold, classes: int, tune: Scorer | None
 ) -> tuple[Postprocessing, Prediction]:
     """Return the finish for new rows, and each fold's predictions finished by what the other folds say."""
     finish = Postprocessing.fit(raw, truth, classes, tune)

@@ -10,6 +10,7 @@ from scipy.special import logsumexp, softmax
 from stagewise.config.recipes import Recipe
 from stagewise.core.imports import import_object
 from stagewise.core.prediction import REJECTED, Array, Prediction, thinned
+from stagewise.core.truth import Truth
 from stagewise.dataset.schema import Target
 from stagewise.learning import estimators
 from stagewise.learning.adapters.plain import is_count
@@ -35,8 +36,12 @@ class Combiner:
         weights = np.array(recipe.weights or [1.0] * len(recipe.members))
         self.state: dict[str, Any] = {"weights": weights}  # all that is saved
 
-    def fit(self, members: Members, truth: Array) -> None:
+    def fit(self, members: Members, truth: Truth | Array) -> None:
         """Learn from the members' out-of-fold predictions."""
+        self._fit(members, Truth.of(truth))
+
+    def _fit(self, members: Members, truth: Truth) -> None:
+        pass
 
     def predict(self, members: Members) -> Prediction:
         raise NotImplementedError
@@ -56,11 +61,14 @@ class Average(Combiner):
     def predict(self, members: Members) -> Prediction:
         weights = self.state["weights"]
         mean = sum(weight * output for weight, output in zip(weights, self._outputs(members))) / weights.sum()
+        return self._of_mean(mean)
+
+    def _of_mean(self, mean: Array) -> Prediction:
         return Prediction.from_proba(mean) if self.classes else self.scale.back(Prediction(mean))
 
 
 class WeightedAverage(Average):
-    """Adds, round by round, the member that most lowers the log loss or the squared error.
+    """Adds, round by round, the member that most improves the metric, or else the log loss or squared error.
 
     With `resamples`, it does so on that many random halves of the rows and sums the weights, which steadies them.
     With `geometric`, that share of each probability comes from a weighted geometric mean, in which one member can
@@ -69,7 +77,7 @@ class WeightedAverage(Average):
 
     options: ClassVar[Values] = {"rounds": 40, "resamples": 1, "calibrate": False, "geometric": 0}
 
-    def fit(self, members: Members, truth: Array) -> None:
+    def _fit(self, members: Members, truth: Truth) -> None:
         if not all(is_count(self.values[key]) for key in ("rounds", "resamples")):
             raise ValueError("`rounds` and `resamples` must be whole numbers of at least 1")
         share = self.values["geometric"]
@@ -80,11 +88,13 @@ class WeightedAverage(Average):
         some = thinned(len(truth), MOST_WEIGHING_ROWS)
         members, truth = [member[some] for member in members], truth[some]
         if self.recipe.weights is None:
-            self.state["weights"] = self._greedy(self._outputs(members), truth)
+            self.state["weights"] = (self._greedy_by_metric if self.recipe.metric else self._greedy)(
+                self._outputs(members), truth
+            )
         if self.values["calibrate"] and self.classes:
             logs, rows = np.log(super().predict(members).probabilities() + FLOOR), np.arange(len(truth))
             best = minimize_scalar(
-                lambda power: -np.log(softmax(power * logs, axis=1)[rows, truth]).mean(), bounds=(0.5, 3)
+                lambda power: -truth.mean(np.log(softmax(power * logs, axis=1)[rows, truth.y])), bounds=(0.5, 3)
             )
             self.state["power"] = float(best.x)
         if share:
@@ -93,21 +103,37 @@ class WeightedAverage(Average):
     def _logs(self, members: Members) -> Array:
         return np.log(np.array(self._outputs(members)) + SMOOTHING)
 
-    def _greedy(self, outputs: list[Array], truth: Array) -> Array:
+    def _greedy(self, outputs: list[Array], truth: Truth) -> Array:
         if self.classes:
-            options = np.array([output[np.arange(len(truth)), truth] + FLOOR for output in outputs])
+            options = np.array([output[np.arange(len(truth)), truth.y] + FLOOR for output in outputs])
         else:
-            options = np.array(outputs) - self.scale.forward(truth)
-        counts, random = np.zeros(len(options)), np.random.default_rng(self.recipe.seed)
-        for _ in range(self.values["resamples"]):
-            some = options if self.values["resamples"] == 1 else options[:, random.random(len(truth)) < 0.5]
+            options = np.array(outputs) - self.scale.forward(truth.y)
+        counts = np.zeros(len(options))
+        for rows in self._resamples(len(truth)):
+            some, weights = options[:, rows], truth.relative_weights[rows]
             total = np.zeros(some.shape[1])
             for _ in range(self.values["rounds"]):
                 losses = -np.log(total + some) if self.classes else (total + some) ** 2
-                best = losses.sum(axis=1).argmin()
+                best = (losses if truth.weights is None else losses * weights).sum(axis=1).argmin()
                 counts[best] += 1
                 total += some[best]
         return counts
+
+    def _greedy_by_metric(self, outputs: list[Array], truth: Truth) -> Array:
+        scorer, counts = self.target.scorer(str(self.recipe.metric)), np.zeros(len(outputs))
+        for rows in self._resamples(len(truth)):
+            some, scored = np.array(outputs)[:, rows], truth[rows]
+            total = np.zeros_like(some[0])
+            for taken in range(1, self.values["rounds"] + 1):
+                merits = [scorer.metric.sign * scorer(scored, self._of_mean(mean)) for mean in (total + some) / taken]
+                best = np.nan_to_num(merits, nan=-np.inf).argmax()
+                counts[best] += 1
+                total += some[best]
+        return counts
+
+    def _resamples(self, rows: int) -> list[Array | slice]:
+        random, count = np.random.default_rng(self.recipe.seed), self.values["resamples"]
+        return [slice(None)] if count == 1 else [random.random(rows) < 0.5 for _ in range(count)]
 
     def predict(self, members: Members) -> Prediction:
         mean = super().predict(members)
@@ -126,15 +152,16 @@ class WeightedAverage(Average):
         return ((1 - share) * np.array(super().shares) + share * exponents / exponents.sum()).tolist()
 
 
-def _fit_exponents(logs: Array, truth: Array) -> Array:
+def _fit_exponents(logs: Array, truth: Truth) -> Array:
     """Return the power of each member's probabilities that makes their product the most likely."""
-    right = logs[:, np.arange(len(truth)), truth].sum(axis=1)
+    weights = truth.relative_weights[:, None]
+    right = (logs[:, np.arange(len(truth)), truth.y] * weights.T).sum(axis=1)
 
     def loss(exponents: Array) -> tuple[float, Array]:
         pooled, unequal = np.tensordot(exponents, logs, 1), exponents - exponents.mean()
         totals = logsumexp(pooled, axis=1, keepdims=True)
-        slope = np.tensordot(logs, np.exp(pooled - totals)) - right + EVENNESS * unequal
-        return totals.sum() - exponents @ right + EVENNESS / 2 * unequal @ unequal, slope
+        slope = np.tensordot(logs, weights * np.exp(pooled - totals)) - right + EVENNESS * unequal
+        return (weights * totals).sum() - exponents @ right + EVENNESS / 2 * unequal @ unequal, slope
 
     return minimize(loss, np.full(len(logs), 1 / len(logs)), jac=True, bounds=[(0, None)] * len(logs)).x
 
@@ -158,22 +185,24 @@ class MajorityVote(PluralityVote):
 class WeightedVote(PluralityVote):
     """Weighs each member by the log odds of its being right, as AdaBoost does."""
 
-    def fit(self, members: Members, truth: Array) -> None:
+    def _fit(self, members: Members, truth: Truth) -> None:
         if self.recipe.weights is None:
-            right = np.array([((member.value == truth).sum() + 1) / (len(truth) + 2) for member in members])
+            right = np.array(
+                [(truth.relative_weights @ (member.value == truth.y) + 1) / (len(truth) + 2) for member in members]
+            )
             weights = np.maximum(np.log(right / (1 - right)) + np.log(self.classes - 1), 0)
             self.state["weights"] = weights if weights.any() else np.ones(len(members))
 
 
 class Stacking(Combiner):
-    def fit(self, members: Members, truth: Array) -> None:
+    def _fit(self, members: Members, truth: Truth) -> None:
         stacker = estimators.build(self.recipe, self.candidate, self.target)
-        X, y = self._table(members), self.scale.forward(truth)
+        X, y = self._table(members), self.scale.forward(truth.y)
         self.state = {"centre": 0.0, "spread": 1.0}
         if not self.classes:  # so that one grid suits a target in any unit
             self.state = {"centre": float(y.mean()), "spread": float(y.std()) or 1.0}
             X, y = self._standard(X), self._standard(y)
-        self.state["stacker"] = stacker.fit(X, y)
+        self.state["stacker"] = stacker.fit(X, y, **({} if truth.weights is None else {"sample_weight": truth.weights}))
 
     def predict(self, members: Members) -> Prediction:
         stacker = self.state["stacker"]

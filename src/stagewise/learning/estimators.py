@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from stagewise.config.recipes import Recipe, Space
-from stagewise.core.errors import StagewiseError, describe, suggest
+from stagewise.config.recipes import Recipe
+from stagewise.core.errors import StagewiseError, suggest
 from stagewise.core.imports import import_object
-from stagewise.core.job import Job
 from stagewise.core.prediction import Array, Prediction
 from stagewise.dataset.schema import Target
 from stagewise.learning.portable import Forest, Linear
@@ -22,8 +21,12 @@ Values = dict[str, Any]
 def build(recipe: Recipe, candidate: Values, target: Target) -> Any:
     """Return an unfitted estimator. It is seeded unless params seed it, and uses one thread."""
     values = {key: _for_class_numbers(key, value, target) for key, value in (recipe.fixed | candidate).items()}
-    estimator = _bare(recipe, values)
+    estimator = bare(recipe, values)
     known = estimator.get_params()
+    if type(estimator).__module__.startswith("catboost"):  # it lists only what has been set, and refuses two aliases
+        quiet = {} if values.keys() & {"verbose", "silent", "logging_level"} else {"logging_level": "Silent"}
+        seed = {} if values.keys() & {"random_seed", "random_state"} else {"random_seed": recipe.seed}
+        return estimator.set_params(**quiet | seed | values | {"thread_count": 1, "allow_writing_files": False})
     defaults = {key: recipe.seed for key in known if key.endswith("random_state") and known[key] is None}
     seeded = {key: value for key, value in values.items() if key not in defaults or value is not None}
     threads: Values = {
@@ -33,7 +36,7 @@ def build(recipe: Recipe, candidate: Values, target: Target) -> Any:
     return estimator.set_params(**(defaults | seeded | threads))
 
 
-def _bare(recipe: Recipe, values: Values) -> Any:
+def bare(recipe: Recipe, values: Values) -> Any:
     if recipe.traits.combiner:
         assert recipe.base is not None
         return import_object(recipe.base)()
@@ -55,29 +58,9 @@ def _for_class_numbers(key: str, value: Any, target: Target) -> Any:
     return {numbers[label]: weight for label, weight in value.items()}
 
 
-def check_models(job: Job, *, models: Mapping[str, Mapping[str, Any]]) -> None:
-    for name, settings in models.items():
-        check_entry(name, settings["recipe"], settings["space"])
-
-
-def check_entry(name: str, recipe: Recipe, space: Space) -> None:
-    """Refuse an entry whose estimator cannot be made, or does not have a parameter that it names."""
-    given = recipe.fixed | {key: values[0] for grid in space.grids for key, values in grid.items()}
-    try:
-        if recipe.traits.combiner and not recipe.base:
-            valid = list(import_object(recipe.estimator).options)
-        else:
-            estimator = _bare(recipe, given)
-            valid = [*estimator.get_params(), *recipe.traits.keywords]
-            if not (is_classifier if recipe.task == "classification" else is_regressor)(estimator):
-                raise StagewiseError(f"{recipe.estimator} does not do {recipe.task}. Name an estimator that does.")
-        for key in given:
-            if key not in valid:
-                wrapped = [each for each in valid if each.endswith(f"__{key}")]
-                raise StagewiseError(f"unknown parameter {key!r}. {suggest(wrapped[0] if wrapped else key, valid)}")
-    except Exception as error:
-        hint = "" if isinstance(error, StagewiseError) else ". Name a scikit-learn-compatible estimator class."
-        raise StagewiseError(f"params.yaml: models.{name}: {describe(error)}{hint}") from None
+def check_task(estimator: Any, recipe: Recipe) -> None:
+    if not (is_classifier if recipe.task == "classification" else is_regressor)(estimator):
+        raise StagewiseError(f"{recipe.estimator} does not do {recipe.task}. Name an estimator that does.")
 
 
 # For these, the label follows from an output that is computed anyway.

@@ -14,7 +14,8 @@ from stagewise.dataset.words import Bags
 from stagewise.learning.adapters.plain import Adapter
 from stagewise.learning.adapters.staged import Reader, StagedAdapter
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared, Preprocessor, TargetScale
+from stagewise.learning.prepared import Prepared
+from stagewise.learning.preprocess import Preprocessor, TargetScale
 
 BATCH_ROWS = 65_536
 
@@ -75,7 +76,7 @@ def fit_for_holdout(adapter: Adapter, candidate: Values, data: Dataset, splits: 
         return HoldoutFit(learner, {name: learner.predict(data.X[rows], data.bags) for name, rows in parts.items()})
 
     curves: dict[str, list[float]] = {name: [] for name in parts}
-    truths = {name: data.y[rows] for name, rows in parts.items()}
+    truths = {name: data.truth[rows] for name, rows in parts.items()}
     predictions: dict[str, Prediction] = {}
 
     def visit(readers: Sequence[Reader]) -> None:

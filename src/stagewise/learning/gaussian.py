@@ -37,7 +37,9 @@ class GaussianProcess(BaseEstimator):
     ) -> None:
         self.steps, self.shrinkage, self.cell_rows, self.random_state = steps, shrinkage, cell_rows, random_state
 
-    def _fit(self, X: Array, wanted: Array) -> Self:
+    def _fit(self, X: Array, wanted: Array, weights: Array | None) -> Self:
+        """A row's weight divides its noise."""
+        self._trust = np.ones(len(X)) if weights is None else np.maximum(weights / np.mean(weights), 1e-9)
         check_scalar(self.steps, "steps", int, min_val=0, max_val=1000)
         check_scalar(self.shrinkage, "shrinkage", (int, float), min_val=0)
         check_scalar(self.cell_rows, "cell_rows", int, min_val=10, max_val=10_000)
@@ -63,7 +65,7 @@ class GaussianProcess(BaseEstimator):
         points = self.points_[rows]
         if len(rows) <= self.cell_rows:
             kernel = np.vstack(list(kernel_blocks(points, points)))
-            kernel.flat[:: len(rows) + 1] += self.noise_
+            kernel.flat[:: len(rows) + 1] += self.noise_ / self._trust[rows]
             factor = cho_factor(kernel.T, lower=True, overwrite_a=True, check_finite=False)
             return {"rows": rows, "weights": cho_solve(factor, wanted[rows], check_finite=False)}
         direction = randomized_svd(points - points.mean(axis=0), 1, n_iter=2, random_state=0)[2][0]
@@ -84,9 +86,9 @@ class GaussianProcess(BaseEstimator):
 
 
 class GaussianProcessRegressor(RegressorMixin, GaussianProcess):
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Array | None = None) -> Self:
         X, y = validate_data(self, X, y, dtype=float, y_numeric=True)
-        return self._fit(X, y[:, None])
+        return self._fit(X, y[:, None], sample_weight)
 
     def predict(self, X: Any) -> Array:
         return self._outputs(X)[:, 0]
@@ -95,11 +97,11 @@ class GaussianProcessRegressor(RegressorMixin, GaussianProcess):
 class GaussianProcessClassifier(ClassifierMixin, GaussianProcess):
     """Fits +1 for a row's class and -1 for the others, so it gives margins, as a ridge classifier does."""
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Array | None = None) -> Self:
         X, y = validate_data(self, X, y, dtype=float)
         self.classes_ = np.unique(y)
         fitted = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
-        return self._fit(X, np.where(y[:, None] == fitted, 1.0, -1.0))
+        return self._fit(X, np.where(y[:, None] == fitted, 1.0, -1.0), sample_weight)
 
     def decision_function(self, X: Any) -> Array:
         margins = self._outputs(X)

@@ -1,8 +1,8 @@
 """Imputing, scaling and encoding. Always fitted on the rows that a model is fitted on, and no others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,14 +24,13 @@ from sklearn.preprocessing import (
 
 from stagewise.config.params import Preprocess
 from stagewise.config.recipes import Recipe
-from stagewise.core.errors import StagewiseError
 from stagewise.core.prediction import Array, Prediction
 from stagewise.dataset.schema import Feature, Target
-from stagewise.dataset.table import Dataset
 from stagewise.dataset.words import LENGTHS, Bags, rows_of
 from stagewise.learning import transforms
+from stagewise.learning.frames import Learned, Naming
 from stagewise.learning.pairs import Pairs
-from stagewise.learning.text_scores import TextScorer, fit_text_scorer
+from stagewise.learning.text_scores import TextScorer
 
 GAP_LEVEL = -1
 NUMBER_SMOOTHING = 10  # rows' worth of the overall mean in a number's encoding
@@ -148,65 +147,19 @@ class TargetScale:
 class Preprocessor:
     branches: list[transforms.Branch]
     text_scorers: list[TextScorer]  # one for each text feature
+    learned: Learned | None = None
+    learned_branches: list[transforms.Branch] = field(default_factory=list)  # that fill and scale its columns
+    naming: Naming | None = None  # for an estimator that takes a DataFrame
 
     def transform(self, X: Array, bags: Bags) -> Array:
-        worded = (
-            text_scorer.columns(bag) for text_scorer, bag in zip(self.text_scorers, _bags_of(X, bags), strict=True)
-        )
-        return _joined([*transforms.apply(self.branches, X), *worded])
+        scored = (scorer.columns(bag) for scorer, bag in zip(self.text_scorers, bags_of(X, bags), strict=True))
+        learned = transforms.apply(self.learned_branches, self.learned.columns(X)) if self.learned else ()
+        return self.joined([*transforms.apply(self.branches, X), *scored, *learned])
+
+    def joined(self, parts: list[Array]) -> Any:
+        X = np.ascontiguousarray(np.hstack(parts) if parts[1:] else parts[0], dtype=float)
+        return self.naming.frame(X) if self.naming else X
 
 
-class Prepared:
-    """Some rows made ready for an estimator, with the transformer that did it."""
-
-    def __init__(self, data: Dataset, rows: Array, recipe: Recipe) -> None:
-        assert recipe.preprocess is not None
-        self._data = data
-        self.rows = data.sample(rows, recipe.rows, recipe.seed)
-        self.classes = len(data.target.classes)
-        self.truth = data.y[self.rows]
-        if recipe.log_target and self.truth.min() < 0:
-            raise ValueError("a target with negative values has no logarithm")
-        self.scale = TargetScale.fit(recipe, self.truth)
-        self.y = self.scale.forward(self.truth)
-        X = data.X[self.rows]
-        encoded = list(repeating(X, data.features)) if recipe.preprocess.encode_numbers else []
-        transformer = make_preprocessor(
-            recipe.preprocess, data.features, data.target, rows=len(X), seed=recipe.seed, encoded=encoded
-        )
-        worded = [
-            fit_text_scorer(bag, self.y, classify=self.classes > 0, seed=recipe.seed) for bag in _bags_of(X, data.bags)
-        ]
-        self.X = _joined([transformer.fit_transform(X, self.y), *(columns for _, columns in worded)])
-        self._transformer = transformer
-        self.preprocessor = Preprocessor(transforms.branches_of(transformer), [scorer for scorer, _ in worded])
-        indices = transformer.output_indices_
-        self._crossed = bool(worded or indices.keys() & {"many", "encoded"})
-        native = recipe.preprocess.encode == "native" and "few" in indices
-        self.categorical = list(range(self.X.shape[1]))[indices["few"]] if native else []
-
-    def transform(self, X: Array) -> Array:
-        """Return other rows of the same table, made ready."""
-        return self.preprocessor.transform(X, self._data.bags)
-
-    def check_plain_form(self) -> None:
-        """Refuse a scikit-learn whose transformers no longer do what their plain arrays do."""
-        X = self._data.X[self.rows[:50]]
-        theirs = self._transformer.transform(X)
-        if not np.allclose(np.hstack(list(transforms.apply(self.preprocessor.branches, X))), theirs, equal_nan=True):
-            raise StagewiseError(
-                "This scikit-learn preprocesses in a new way. Install an earlier one, or upgrade Stagewise."
-            )
-
-    @cached_property
-    def seen(self) -> Array:
-        """The fitting rows as a prediction sees them. Encodings by the target are cross-fitted only for the fit."""
-        return self.transform(self._data.X[self.rows]) if self._crossed else self.X
-
-
-def _bags_of(X: Array, bags: Bags) -> list[csr_array]:
+def bags_of(X: Array, bags: Bags) -> list[csr_array]:
     return [rows_of(bag, X[:, index]) for index, bag in bags.items()]
-
-
-def _joined(parts: list[Array]) -> Array:
-    return np.ascontiguousarray(np.hstack(parts) if parts[1:] else parts[0], dtype=float)

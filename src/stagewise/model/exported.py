@@ -40,10 +40,13 @@ def load_export(path: Path, *, allow_code: bool = True) -> Model:
         states = {name: read_state(io.BytesIO(file.read(f"models/{name}.zip")), str(path)) for name in card.parts}
         abouts = [state["about"] for state in states.values()]
         runs_code = card.code or any(
-            each["schema"]["function"] or each["recipe"]["kind"] == "custom" for each in abouts
+            each["schema"]["function"] or each["recipe"]["kind"] == "custom" or each["recipe"].get("trusted")
+            for each in abouts
         )
         if runs_code and not allow_code:
-            raise StagewiseError(f"{path} has a feature function or an own estimator, and loading would run that code.")
+            raise StagewiseError(
+                f"{path} has your own function, estimator or transformer, and loading would run that code."
+            )
         if card.code or card.reads:
             folder = tempfile.mkdtemp(prefix="stagewise-")
             file.extractall(folder, [name for name in file.namelist() if name.startswith("project/")])

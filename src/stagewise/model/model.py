@@ -19,19 +19,20 @@ from threadpoolctl import ThreadpoolController
 from stagewise.artifacts.model_file import State, from_state
 from stagewise.core.errors import StagewiseError, listed
 from stagewise.core.imports import UserCode, import_object, user_modules
-from stagewise.core.prediction import Prediction, thinned
+from stagewise.core.prediction import Array, Prediction, thinned
+from stagewise.core.scorers import typed_labels
 from stagewise.dataset.features import read_features
 from stagewise.dataset.matrix import Rows, count_unseen, to_matrix, unseen_note
-from stagewise.dataset.schema import ID
+from stagewise.dataset.schema import ID, Target
 from stagewise.dataset.submission import Layout
 from stagewise.model.card import Card
 from stagewise.reading.files import open_later
 from stagewise.reading.frames import open_frame, open_records
-from stagewise.reading.levels import is_number
 from stagewise.reading.sources import InMemory, Renamed, Source
 
 Table: TypeAlias = pd.DataFrame | pa.Table | Sequence[Mapping[str, Any]] | str | PathLike[str]
 
+BOUNDS = ("lower", "upper")
 COMPARED_ROWS = 10_000  # of those predicted, which are compared with the training rows
 # The thread pools of BLAS, the imported modules and the working directory all belong to the whole process.
 PROCESS = threading.RLock()
@@ -41,6 +42,13 @@ PROCESS = threading.RLock()
 class Batch:
     ids: pa.ChunkedArray | None
     prediction: Prediction
+    bounds: dict[str, Array]  # `lower` and `upper`, if an interval was asked for
+
+    def table(self, layout: Layout, target: Target) -> pa.Table:
+        table = layout.table(self.ids, self.prediction, target)
+        for name, values in self.bounds.items():
+            table = table.append_column(name, [values])
+        return table
 
 
 class Model:
@@ -53,7 +61,7 @@ class Model:
         """`root` holds the user's code and the files that it reads, and `origin` names the model in errors."""
         self.card, self.states, self.root = card, states, root
         self._code = UserCode(root) if root and card.code else None
-        with self._own_setting():
+        with self.own_setting():
             own = user_modules(root) if root and self._code else ()
             self._parts = {name: from_state(states[name], f"{name} in {origin}", own) for name in card.parts}
             self.schema = self._parts[card.model].about.schema
@@ -64,17 +72,17 @@ class Model:
     def __repr__(self) -> str:
         return f"<stagewise.Model {self.card.model}, of {self.schema.target.name}>"
 
-    def predict(self, rows: Table, *, probabilities: bool | None = None) -> pd.DataFrame:
+    def predict(self, rows: Table, *, probabilities: bool | None = None, interval: float | None = None) -> pd.DataFrame:
         """Return the submission's columns for a DataFrame, an Arrow table, a list of dicts or a file.
 
-        `probabilities=True` gives a column per class, and `False` gives labels. Columns that have moved since
-        training, and new levels, are named in a warning.
+        `probabilities=True` gives a column per class, and `False` gives labels. `interval=0.9` adds `lower` and `upper`
+        to a regression. Columns that have moved since training, and new levels, are named in a warning.
 
         >>> model.predict([{"tenure": 3, "Contract": "Month-to-month"}])  # doctest: +SKIP
         """
         source, notes = self.open(rows), list[str]()
         layout, target = self.layout(source, probabilities), self.schema.target
-        tables = [layout.table(batch.ids, batch.prediction, target) for batch in self.batches(source, notes)]
+        tables = [batch.table(layout, target) for batch in self.batches(source, notes, interval)]
         for note in notes:
             warnings.warn(note, stacklevel=2)
         predicted = pa.concat_tables(tables)
@@ -119,22 +127,33 @@ class Model:
             return Layout.of_submission(id, target, False, None)
         return Layout.of_submission(id, target, form.probabilities, header)
 
-    def batches(self, source: Source, notes: list[str]) -> Iterator[Batch]:
+    def batches(self, source: Source, notes: list[str], interval: float | None = None) -> Iterator[Batch]:
         """Yield the predictions, and then add to `notes` what was left out, lost, new or moved in the rows."""
+        intervals = self._parts[self.card.model].intervals
+        if interval is not None and (not intervals or not 0 < interval < 1):
+            remedy = (
+                "Train it again."
+                if not intervals and not self.schema.target.classes
+                else "Leave it out, or ask for one such as 0.9."
+            )
+            raise StagewiseError(
+                f"An interval needs a regression of this release, and a coverage between 0 and 1. {remedy}"
+            )
         features, unseen = self.schema.features, Counter[str]()
-        tables, seen = read_features(source, self.schema, with_id=False, around_function=self._own_setting), []
+        tables, seen = read_features(source, self.schema, with_id=False, around_function=self.own_setting), []
         while True:
             with PROCESS:
                 if (table := next(tables, None)) is None:
                     break
                 rows = Rows(*to_matrix(table, features))
-                with self._own_setting():
+                with self.own_setting():
                     prediction = self._predict(rows)
             unseen += count_unseen(rows.X, features)
             seen.append(rows.X[thinned(len(rows.X), COMPARED_ROWS)].copy())
             if sum(map(len, seen)) > 5 * COMPARED_ROWS:
                 seen = [each[::2] for each in seen]
-            yield Batch(table[ID] if ID in table.column_names else None, prediction)
+            bounds = intervals.around(rows.X, prediction.value, interval) if intervals and interval else ()
+            yield Batch(table[ID] if ID in table.column_names else None, prediction, dict(zip(BOUNDS, bounds)))
         notes += source.notes()
         if unseen:
             notes.append(unseen_note(unseen))
@@ -148,7 +167,7 @@ class Model:
         return predictions[self.card.model]
 
     @contextmanager
-    def _own_setting(self) -> Iterator[None]:
+    def own_setting(self) -> Iterator[None]:
         """Work as the pipeline did: with the user's code and files, and one BLAS thread, since more round otherwise."""
         with PROCESS, ExitStack() as stack:
             stack.enter_context(_thread_pools().limit(limits=1))
@@ -167,10 +186,4 @@ def _thread_pools() -> Any:
 def _typed_labels(labels: np.ndarray, classes: list[str]) -> Any:
     """Return labels as pandas would read them from the training file."""
     indices = pd.Index(classes).get_indexer(labels)
-    if indices.min() < 0:  # a majority vote has rejected some rows
-        return labels
-    if all(is_number(label) and "," not in label for label in classes):
-        return pd.to_numeric(classes)[indices]
-    if all(label.lower() in ("true", "false") for label in classes):
-        return np.array([label.lower() == "true" for label in classes])[indices]
-    return labels
+    return labels if indices.min() < 0 else typed_labels(classes)[indices]  # a majority vote may reject rows

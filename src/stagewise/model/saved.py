@@ -96,7 +96,15 @@ def _with_members(project: Experiment, name: str) -> Iterator[str]:
 
 def _estimators(state: State) -> list[State]:
     stacker = state.get("combiner", {}).get("stacker")
-    return [stacker] if stacker else [fit["estimator"] for fit in state.get("fits", ())]
+    fits = state.get("fits", ())
+    return (
+        [stacker]
+        if stacker
+        else [
+            *(fit["estimator"] for fit in fits),
+            *(fit["learned"]["transformer"] for fit in fits if fit.get("learned")),
+        ]
+    )
 
 
 def _user_code(root: Path, currency: Currency, *, needed: bool) -> list[str]:

@@ -1,16 +1,20 @@
 """Scoring models on a labelled file, with intervals, and comparing two of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from stagewise.core.digests import of_bytes
 from stagewise.core.errors import StagewiseError, listed
-from stagewise.core.metrics import METRICS, Metric, show_score
+from stagewise.core.metrics import Scorer, show_score
 from stagewise.core.prediction import Array, Prediction, concatenate
+from stagewise.core.truth import Truth
 from stagewise.dataset.target import labelled
+from stagewise.dataset.training import read_weights
+from stagewise.evaluation.scoring import all_scorers
 from stagewise.evaluation.uncertainty import interval, paired_interval
 from stagewise.model.model import Model
 from stagewise.reading.levels import LevelIndex
@@ -22,7 +26,7 @@ class Scored:
 
     model: Model
     rows: Array
-    truth: Array
+    truth: Truth
     prediction: Prediction
     notes: list[str]
 
@@ -46,20 +50,26 @@ class Scored:
             )
         if file.is_file() and of_bytes(file) in model.card.raw.values():
             notes.append(f"{model.card.model} was trained on this very file, so its scores here are too good.")
-        return cls(model, rows, truth, prediction[rows], notes)
+        weights = None
+        if (weight := model.schema.weight) and weight in source.header.names:
+            weights = read_weights(source, source.read([weight]), weight, model.card.read).to_numpy()[rows]
+        elif weight:
+            notes.append(f"{file} has no {weight}, so each row counts once here, unlike in the holdout score.")
+        return cls(model, rows, Truth(truth, weights), prediction[rows], notes)
 
-    @property
-    def metrics(self) -> list[Metric]:
+    @cached_property
+    def scorers(self) -> list[Scorer]:
         """Every metric of its task, the one that it was chosen by first."""
-        fitting = (metric for metric in METRICS.values() if metric.task == self.model.schema.target.task)
-        return sorted(fitting, key=lambda metric: metric.name != self.model.card.metric)
+        with self.model.own_setting():
+            scorers = all_scorers(self.model.schema.target, self.model.card.metric)
+        return sorted(scorers, key=lambda scorer: scorer.metric.name != self.model.card.metric)
 
 
 def score_table(scored: Scored, title: str) -> Iterator[str]:
     yield f"{title}, on {len(scored.rows):,} rows"
     yield _line("", "score", "95% interval", "holdout")
-    for metric in scored.metrics:
-        scorer = scored.model.schema.target.scorer(metric.name)
+    for scorer in scored.scorers:
+        metric = scorer.metric
         low, high = interval(scorer, scored.truth, scored.prediction)
         holdout = scored.model.card.scores.get("holdout", {}).get(metric.name)
         score = scorer(scored.truth, scored.prediction)
@@ -74,14 +84,12 @@ def difference_table(first: Scored, second: Scored, titles: list[str]) -> Iterat
         raise StagewiseError(f"{titles[0]} and {titles[1]} have different positive classes. Evaluate each alone.")
     yield f"{titles[1]} less {titles[0]}, on the same rows"
     yield _line("", "difference", "95% interval", "better")
-    for metric in first.metrics:
-        pairs = (
-            (each.model.schema.target.scorer(metric.name), each.truth, each.prediction) for each in (first, second)
-        )
+    for metric in (scorer.metric for scorer in first.scorers):
+        pairs = ((replace(each.scorers[0], metric=metric), each.truth, each.prediction) for each in (first, second))
         difference, low, high = paired_interval(*pairs)
         better = titles[int(metric.sign * difference > 0)] if low > 0 or high < 0 else "cannot tell"
         yield _line(metric.title, show_score(difference), f"{show_score(low)} to {show_score(high)}", better)
 
 
 def _line(title: str, value: str, span: str, last: str) -> str:
-    return f"  {title:<18}{value:>11}{span:>26}   {last}"
+    return f"  {title:<22}{value:>11}{span:>26}   {last}"

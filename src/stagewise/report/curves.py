@@ -79,7 +79,7 @@ def disagreement(results: Results, names: list[str]) -> Array:
 def importance(results: Results, model: ModelResult) -> dict[str, float]:
     """Return how much worse the score gets when each column is shuffled, the largest first."""
     probes = results.survey.probes
-    truth = results.y[probes.rows]
+    truth = results.truth[np.array(probes.rows)]
     intact = results.scorer(truth, model.probes[probes.intact])
     losses = {}
     for index, column in enumerate(probes.columns):

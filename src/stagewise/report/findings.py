@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stagewise.core.metrics import THRESHOLD_METRICS, show_score
+from stagewise.core.metrics import show_score
 from stagewise.evaluation.findings import Finding
 from stagewise.report.results import ModelResult, Results
 
@@ -24,7 +24,7 @@ SIMPLER = (
     ("alpha", "raise"),
     ("C", "lower"),
 )
-SIZES = ("n_estimators", "max_iter")
+SIZES = ("n_estimators", "max_iter", "iterations")
 SHARES = ("max_features", "max_samples", "subsample", "colsample", "l1_ratio")
 
 
@@ -50,7 +50,12 @@ def _imbalance(results: Results) -> Iterator[Finding]:
     edit = "To give rare classes more say in the labels, add `class_weight: balanced` under a model's `fixed`."
     if metric == "accuracy":
         edit = "Accuracy hardly notices the rare class. Set `search.metric` to `balanced_accuracy`, `f1` or `roc_auc`."
-    elif target.positive is not None and metric in THRESHOLD_METRICS and not results.params.search.tune_threshold:
+    elif (
+        target.positive is not None
+        and results.metric.tunable
+        and not results.params.submit.threshold
+        and not results.params.search.tune_threshold
+    ):
         edit = "Set `search.tune_threshold: true`."
     text = f"The class {target.classes[shares.argmin()]} has {shares.min():.1%} of the rows."
     yield Finding("imbalance", "The classes are imbalanced", text, [edit])
@@ -113,7 +118,7 @@ def _overfitting(results: Results) -> Iterator[Finding]:
 def _edges(results: Results) -> Iterator[Finding]:
     edits = []
     for model in results.models.values():
-        for key, values in model.searched.items():
+        for key, values in () if model.entry.space.has_ranges or model.entry.space.trials else model.searched.items():
             chosen = model.chosen.values.get(key)
             numbers = sorted(
                 value for value in values if isinstance(value, int | float) and not isinstance(value, bool)
@@ -142,7 +147,7 @@ def _growing(results: Results, model: ModelResult, key: str, value: float) -> st
     if results.params.models[model.name].grid is not None:
         return f"Add `{value}` to `models.{model.name}.grid.{key}`"
     (grid,) = model.entry.space.grids
-    grown = json.dumps(grid | {key: [*grid.get(key, [len(model.chosen.curve)]), value]}).replace('"', "")
+    grown = json.dumps(grid | {key: [*(model.searched.get(key) or [len(model.chosen.curve)]), value]}).replace('"', "")
     return f"Set `models.{model.name}.grid` to `{grown}`"
 
 
@@ -164,10 +169,15 @@ def _rising(results: Results) -> Iterator[Finding]:
     for model in results.models.values():
         curve, size = (
             results.metric.sign * np.array(model.chosen.curve),
-            "max_iter" if model.kind == "hist_gbdt" else "n_estimators",
+            next((key for key in SIZES if key in model.chosen.values | model.entry.recipe.fixed), "n_estimators"),
         )
         tried = [value for value in model.searched.get(size, ()) if isinstance(value, int)]
-        if model.staged is None or model.notes.stopped_at or len(curve) < max([4, *tried]):
+        if (
+            model.staged is None
+            or model.notes.stopped_at
+            or model.entry.space.has_ranges
+            or len(curve) < max([4, *tried])
+        ):
             continue
         quarter = len(curve) // 4
         if curve[-quarter:].mean() - curve[-2 * quarter : -quarter].mean() > WORTHWHILE_GAIN * results.reach:

@@ -9,7 +9,7 @@ import numpy as np
 from markupsafe import Markup, escape
 
 from stagewise.config.params import as_list
-from stagewise.core.metrics import METRICS, show_score
+from stagewise.core.metrics import show_score, shown_with
 from stagewise.core.parallel import map_unordered
 from stagewise.core.prediction import Array
 from stagewise.evaluation.uncertainty import PairedTest, interval
@@ -40,7 +40,7 @@ def gain_of(results: Results, combiner: ModelResult) -> Gain:
 
 def make_page(results: Results, points: Points | None, stamps: list[Stamp], workers: int) -> str:
     leader, splits, target = results.models[results.leader], results.splits, results.schema.target
-    parts = results.parts(leader)
+    parts = results.scored_parts(leader)
 
     def groups(rows: Array) -> Array | None:
         return None if splits.groups is None else splits.groups[rows]
@@ -54,11 +54,11 @@ def make_page(results: Results, points: Points | None, stamps: list[Stamp], work
         )
     )
     learners = [name for name, model in results.models.items() if not model.entry.recipe.members]
-    used = {target.name, results.schema.id, *results.schema.sources}
+    used = {target.name, results.schema.id, results.schema.weight, *results.schema.sources}
     return _template().render(
         results=results,
         metric=results.metric,
-        metrics=[metric for metric in METRICS.values() if metric.task == target.task],
+        metrics=shown_with(results.metric),
         target=target,
         leader=leader,
         held=len(splits.holdout),

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from stagewise.artifacts.outcomes import Chosen, Notes
-from stagewise.config.params import Params
+from stagewise.config.params import Params, Range
 from stagewise.config.recipes import Entry
 from stagewise.core.metrics import Metric, Scorer
-from stagewise.core.prediction import Array, Prediction
+from stagewise.core.prediction import Array, Prediction, perfect_prediction
+from stagewise.core.truth import Truth
 from stagewise.dataset.file_schema import FileSchema
 from stagewise.dataset.folds import Splits
 from stagewise.dataset.training import Intake
@@ -40,7 +41,12 @@ class ModelResult:
         """Each parameter that took several values, with those values in the grid's order."""
         values: dict[str, dict[str, object]] = {}
         for grid in self.entry.space.grids:
-            for key, listed in grid.items():
+            for key, given in grid.items():
+                listed = (
+                    sorted({each[key] for each in self.search["params"] if key in each})
+                    if isinstance(given, Range)
+                    else given
+                )
                 values.setdefault(key, {}).update({repr(value): value for value in listed})
         return {key: list(each.values()) for key, each in values.items() if len(each) > 1}
 
@@ -55,13 +61,17 @@ class Results:
     params: Params
     schema: FileSchema
     metric: Metric
-    y: Array
+    truth: Truth
     splits: Splits
     intake: Intake
     audit: Audit
     survey: Baseline
     models: dict[str, ModelResult]  # best first
     leader: str
+
+    @property
+    def y(self) -> Array:
+        return self.truth.y
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -72,6 +82,11 @@ class Results:
         """The rows of the out-of-fold predictions."""
         layout = self.splits.out_of_fold
         return layout.rows[layout.first_repeat]
+
+    def scored_parts(self, model: ModelResult) -> dict[str, tuple[Truth, Prediction]]:
+        """Return the parts with their rows' weights, which scores use and plots do not."""
+        rows = {"cv": self.validated, "holdout": self.splits.holdout}
+        return {part: (self.truth[rows[part]], prediction) for part, (_, prediction) in self.parts(model).items()}
 
     def parts(self, model: ModelResult) -> dict[str, tuple[Array, Prediction]]:
         """Return the truth and the prediction of each part that a model was not fitted on, the holdout last."""
@@ -84,22 +99,27 @@ class Results:
 
     def constant_score(self, rows: Array) -> float:
         """Return what the best constant guess, chosen on the training part, scores on these rows."""
-        known, classes = self.y[self.splits.train], len(self.schema.target.classes)
+        weighted, classes = self.truth[self.splits.train], len(self.schema.target.classes)
+        known = weighted.y
         if classes:
-            shares = np.bincount(known, minlength=classes) / len(known)
+            shares = np.bincount(known, weighted.relative_weights, classes) / len(known)
             labels = dict.fromkeys([shares.argmax(), self.scorer.positive or 0])
             guesses = [Prediction(np.array([label]), shares[None]) for label in labels]
         else:
             logged = np.expm1(np.log1p(np.maximum(known, 0)).mean())
-            guesses = [Prediction(np.array([value])) for value in (known.mean(), np.median(known), logged)]
+            guesses = [
+                Prediction(np.array([value]))
+                for value in (weighted.mean(known), logged, *np.quantile(known, np.arange(1, 20) / 20))
+            ]
 
-        def score(truth: Array, guess: Prediction) -> float:
+        def score(truth: Truth, guess: Prediction) -> float:
             return self.scorer(truth, guess[np.zeros(len(truth), int)])
 
-        return score(self.y[rows], max(guesses, key=lambda guess: self.metric.sign * score(known, guess)))
+        return score(self.truth[rows], max(guesses, key=lambda guess: self.metric.sign * score(weighted, guess)))
 
     @cached_property
     def reach(self) -> float:
         """The distance from a constant guess to a perfect score: the yardstick of what is a large difference."""
-        constant = self.constant_score(self.validated)
-        return (constant if self.metric.loss else 1 - constant) or 1.0
+        truth = self.truth[self.validated]
+        perfect = self.scorer(truth, perfect_prediction(truth.y, len(self.schema.target.classes)))
+        return abs(perfect - self.constant_score(self.validated)) or 1.0

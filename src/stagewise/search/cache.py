@@ -30,7 +30,7 @@ class ScoreCache:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
 
-    def load(self, candidates: set[str]) -> dict[Key, Result]:
+    def load(self, candidates: set[str] | None) -> dict[Key, Result]:
         results: dict[Key, Result] = {}
         for path in self._folder.glob("*.scores") if self._folder else ():
             content = path.read_bytes()
@@ -39,7 +39,7 @@ class ScoreCache:
             stream = io.BytesIO(content)
             for candidate, fold, train, valid, converged, curve, names in json.loads(stream.readline()):
                 arrays = {name: np.load(stream) for name in names}
-                if candidate in candidates and (arrays or (candidate, fold) not in results):
+                if (candidates is None or candidate in candidates) and (arrays or (candidate, fold) not in results):
                     prediction = Prediction(**arrays) if arrays else None
                     results[candidate, fold] = Result(train, valid, converged, "", prediction, curve)
         return results

@@ -2,11 +2,15 @@
 
 import json
 from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from pydantic_core import to_jsonable_python
+from scipy.stats import loguniform, randint, uniform
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
+from stagewise.config.params import Range
 from stagewise.config.recipes import Space
 from stagewise.core.errors import StagewiseError
 from stagewise.core.metrics import Metric
@@ -17,10 +21,32 @@ from stagewise.search.cache import Result
 
 def list_candidates(space: Space, seed: int) -> list[Values]:
     """Return the candidates in GridSearchCV's order, or as RandomizedSearchCV draws them."""
+    if space.trials:
+        return []  # they are proposed as the search goes
+    if space.has_ranges:
+        grids = [
+            {key: _distribution(each) if isinstance(each, Range) else each for key, each in grid.items()}
+            for grid in space.grids
+        ]
+        drawn = ParameterSampler(grids, space.size, random_state=seed)
+        return [
+            {key: each.item() if isinstance(each, np.generic) else each for key, each in values.items()}
+            for values in drawn
+        ]
     grid = ParameterGrid(space.grids)
     if space.sample and space.sample < len(grid):
         return list(ParameterSampler(space.grids, space.sample, random_state=seed))
     return list(grid)
+
+
+def _distribution(values: Range) -> Any:
+    if values.is_whole and values.log:
+        return SimpleNamespace(
+            rvs=lambda random_state: round(loguniform(values.low, values.high).rvs(random_state=random_state))
+        )
+    if values.is_whole:
+        return randint(values.low, values.high + 1)
+    return loguniform(values.low, values.high) if values.log else uniform(values.low, values.high - values.low)
 
 
 def spelled(values: Values) -> str:

@@ -3,6 +3,7 @@
 from stagewise.config.recipes import Recipe, Space
 from stagewise.core.errors import describe
 from stagewise.core.prediction import Array
+from stagewise.core.truth import Truth
 from stagewise.dataset.folds import OutOfFold
 from stagewise.dataset.schema import Target
 from stagewise.learning.combiners import Members, combiner_for
@@ -14,13 +15,14 @@ from stagewise.search.trials import score_pair
 
 def search_combiner(
     members: Members,
-    truth: Array,
+    truth: Truth | Array,
     layout: OutOfFold,
     target: Target,
     recipe: Recipe,
     space: Space,
     metric: str,
 ) -> Scores:
+    truth = Truth.of(truth)
     candidates, scorer = list_candidates(space, recipe.seed), target.scorer(metric)
 
     def trial(candidate: Values, fold: int) -> Result:

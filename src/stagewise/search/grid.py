@@ -15,7 +15,8 @@ from stagewise.core.job import Job
 from stagewise.core.parallel import map_unordered
 from stagewise.dataset.folds import Splits
 from stagewise.dataset.table import Dataset
-from stagewise.learning.adapters.plain import adapter_for
+from stagewise.learning.adapters.plain import sharing_for
+from stagewise.learning.estimators import Values
 from stagewise.search.cache import Key, Result, ScoreCache
 from stagewise.search.candidates import Scores, list_candidates, spelled
 from stagewise.search.trials import Fold, score_candidates
@@ -50,12 +51,12 @@ class GridSearch:
     ) -> None:
         self._data, self._splits, self._space = data, splits, space
         self._cache, self._workers, self._progress = cache or ScoreCache(None), workers, progress
-        self._adapter = adapter_for(recipe, data.target)
+        self._sharing = sharing_for(recipe, data.target)
         self._scorer = data.target.scorer(metric)
         self.candidates = list_candidates(space, recipe.seed)
         self._values = [recipe.fixed | candidate for candidate in self.candidates]
         self._names = [spelled(values) for values in self._values]
-        self._results = self._cache.load(set(self._names))
+        self._results = self._cache.load(None if space.trials else set(self._names))
         self._everyone = range(len(self.candidates))
         self._fits = self._families(self._everyone, None)
         kept = len(self.candidates) * len(splits.out_of_fold.rows) * (1 + len(data.target.classes))
@@ -79,12 +80,24 @@ class GridSearch:
             reached |= dict.fromkeys(indices, folds.stop)
             if number < len(rungs) - 1:
                 alive = self._ahead(alive, folds.stop, RACE_SHARES[number])
+        return self._scores(reached)
+
+    def _add(self, candidates: list[Values]) -> list[int]:
+        """Return the indices of these candidates, which join the search unless it has them."""
+        indices = []
+        for candidate in candidates:
+            if (name := spelled(values := self._sharing.recipe.fixed | candidate)) not in self._names:
+                self.candidates.append(candidate)
+                self._values.append(values)
+                self._names.append(name)
+            indices.append(self._names.index(name))
+        return indices
+
+    def _scores(self, reached: Mapping[int, int]) -> Scores:
+        """`reached` is the number of folds that each candidate was scored on."""
         results = [
-            [
-                self._results[self._names[index], fold] if fold < reached[index] else None
-                for fold in range(len(self._splits))
-            ]
-            for index in self._everyone
+            [self._results[self._names[index], fold] if fold < folds else None for fold in range(len(self._splits))]
+            for index, folds in reached.items()
         ]
         return Scores(self.candidates, results, self._scorer.metric)
 
@@ -111,23 +124,22 @@ class GridSearch:
 
     def _ahead(self, families: list[list[int]], folds: int, share: float) -> list[list[int]]:
         """Keep the best fits so far, and any that ties with the leader."""
-
-        def merit(index: int) -> float:
-            mean = np.mean([self._results[self._names[index], fold].valid for fold in range(folds)])
-            return -math.inf if np.isnan(mean) else self._scorer.metric.sign * float(mean)
-
-        merits = [max(map(merit, family)) for family in families]
+        merits = [max(self._merit(index, folds) for index in family) for family in families]
         keep = max(RACE_FINALISTS, math.ceil(share * len(self._fits)), merits.count(max(merits)))
         return [families[index] for index in sorted(np.argsort(np.negative(merits), kind="stable")[:keep])]
+
+    def _merit(self, index: int, folds: int) -> float:
+        mean = np.mean([self._results[self._names[index], fold].valid for fold in range(folds)])
+        return -math.inf if np.isnan(mean) else self._scorer.metric.sign * float(mean)
 
     def _families(self, indices: Iterable[int], width: int | None) -> list[list[int]]:
         """Group candidates that one run of the adapter serves. Knowing the width merges more of them."""
         families = defaultdict(list)
         for index in indices:
             values = self._values[index]
-            shared = self._adapter.shared(values)
+            shared = self._sharing.shared(values)
             own = {key: value for key, value in values.items() if key not in shared}
-            families[bool(shared), spelled(own if width is None else self._adapter.effective(own, width))].append(index)
+            families[bool(shared), spelled(own if width is None else self._sharing.effective(own, width))].append(index)
         return list(families.values())
 
     def _score(self, indices: Sequence[int], folds: range, detail: bool) -> None:
@@ -157,7 +169,7 @@ class GridSearch:
         self.computed += total
 
     def _fold(self, number: int) -> Fold:
-        return Fold(number, self._data, self._splits, self._adapter)
+        return Fold(number, self._data, self._splits, self._sharing)
 
     def _waves(self, missing: dict[int, list[int]]) -> Iterator[list[FoldWork]]:
         """Yield tasks, a few folds at a time. Folds with several tasks are preprocessed before workers fork."""
@@ -169,7 +181,7 @@ class GridSearch:
             if len(families) > 1:
                 held += fold.prepare()
                 families = self._families(indices, fold.valid.shape[1])
-            families.sort(key=lambda family: -max(self._adapter.cost(self.candidates[index]) for index in family))
+            families.sort(key=lambda family: -max(self._sharing.cost(self.candidates[index]) for index in family))
             tasks += [FoldWork(fold, family) for family in families]
             if held > PREPARED_BYTES and len(tasks) >= self._workers:
                 yield tasks

@@ -12,12 +12,13 @@ from sklearn.exceptions import ConvergenceWarning
 from stagewise.core.errors import describe
 from stagewise.core.metrics import Scorer
 from stagewise.core.prediction import Array, Prediction
+from stagewise.core.truth import Truth
 from stagewise.dataset.folds import Splits
 from stagewise.dataset.table import Dataset
-from stagewise.learning.adapters.plain import Adapter
+from stagewise.learning.adapters.plain import Sharing
 from stagewise.learning.calibration import Calibration
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared
+from stagewise.learning.prepared import Prepared
 from stagewise.search.cache import Result
 
 
@@ -28,23 +29,23 @@ class Fold:
     number: int
     data: Dataset
     splits: Splits
-    adapter: Adapter
+    sharing: Sharing
 
     @cached_property
     def fitting(self) -> Prepared:
-        return Prepared(self.data, self.splits.fitting(self.number), self.adapter.recipe)
+        return Prepared(self.data, self.splits.fitting(self.number), self.sharing.recipe)
 
     @cached_property
     def valid(self) -> Array:
         return self.fitting.transform(self.data.X[self.splits.validating(self.number)])
 
     @cached_property
-    def truth(self) -> Array:
-        return self.data.y[self.splits.validating(self.number)]
+    def truth(self) -> Truth:
+        return self.data.truth[self.splits.validating(self.number)]
 
     def prepare(self) -> int:
         """Preprocess now, and return the bytes that it takes."""
-        return self.fitting.seen.nbytes + self.valid.nbytes
+        return 8 * (self.fitting.seen.size + self.valid.size)
 
 
 def score_candidates(candidates: list[Values], fold: Fold, scorer: Scorer, *, detail: bool) -> list[Result]:
@@ -67,29 +68,29 @@ def _results(candidates: list[Values], fold: Fold, scorer: Scorer, detail: bool)
 
     with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as caught:
         assert caught is not None
-        for trial in fold.adapter.run(candidates, data, fold.valid, curve if detail else None):
+        for trial in fold.sharing.run(candidates, data, fold.valid, curve if detail else None):
             train, valid = data.scale.back(trial.train), data.scale.back(trial.valid)
             scores = score_pair(scorer, (data.truth, train), (fold.truth, valid), data.classes)
             converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
-            if not fold.adapter.recipe.traits.staged:
+            if not fold.sharing.recipe.traits.staged:
                 caught.clear()
             yield trial.index, Result(*scores, converged, "", valid if detail else None, trial.curve)
 
 
 def score_pair(
-    scorer: Scorer, train: tuple[Array, Prediction], valid: tuple[Array, Prediction], classes: int
+    scorer: Scorer, train: tuple[Truth, Prediction], valid: tuple[Truth, Prediction], classes: int
 ) -> tuple[float, float]:
     """Return the train and validation scores, each from its truth and its prediction."""
     truth, prediction = valid
-    if scorer.metric.name != "log_loss" or prediction.proba is not None:
+    if not scorer.metric.calibrated or prediction.proba is not None:
         if not math.isfinite(score := scorer(truth, prediction)):
             raise ValueError(f"its {scorer.metric.title} on a fold is not a number; the fold may lack a class")
         return scorer(*train), score
     # Margins are scored as probabilities: each half of the validation rows calibrates the other.
-    order = np.argsort(truth, kind="stable")
+    order = np.argsort(truth.y, kind="stable")
     halves = order[::2], order[1::2]
     total = 0.0
     for fitted, scored in (halves, halves[::-1]):
         calibration = Calibration.fit(prediction[fitted], truth[fitted], classes)
-        total += scorer(truth[scored], calibration.apply(prediction[scored])) * len(scored)
+        total += scorer(truth[scored], calibration.apply(prediction[scored])) * truth.relative_weights[scored].sum()
     return scorer(train[0], Calibration.fit(prediction, truth, classes).apply(train[1])), total / len(truth)

@@ -45,6 +45,7 @@ Roles = dict[str, str | LeftOut]
 class Draft:
     id: str | None
     first_id: int | None
+    weight: str | None
     target: Target
     metric: str
     read: Read
@@ -87,6 +88,7 @@ def infer(request: Request) -> Draft:
 
     def assign_roles(rows: pa.Table, of_rows: pa.ChunkedArray) -> Roles:
         roles: Roles = dict.fromkeys(untested, LeftOut("the test file does not have it"))
+        roles |= {request.weight: LeftOut("it is the weight")} if request.weight else {}
         for name in rows.column_names:
             roles.setdefault(name, role_of(name, rows[name], of_rows, is_index=name in source.index))
         return {name: role for name, role in roles.items() if name != id}
@@ -121,6 +123,7 @@ def infer(request: Request) -> Draft:
     return Draft(
         id=id,
         first_id=first_id,
+        weight=request.weight,
         target=target,
         metric=request.metric or (by_form if submit.form == "probabilities" else DEFAULT_METRIC[task]),
         read=request.read,

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from stagewise.core.scorers import find_metric, quantile_of
 from stagewise.learning.preprocess import repeating
 from stagewise.setup.infer import Draft
 from stagewise.setup.split import HOLDOUT, SEED
@@ -52,6 +53,11 @@ class Shape:
 def portfolio(draft: Draft, effort: str) -> Portfolio:
     shape = Shape.of(draft)
     models = _boosters(shape, effort) | _others(shape, effort)
+    if draft.weight and "extra_trees" in models:  # or a light row gets a leaf of its own, as a heavy one does
+        models["extra_trees"]["fixed"]["min_weight_fraction_leaf"] = float(f"{1 / min(shape.rows, 6_000):.2g}")
+    if quantile := quantile_of(draft.metric):
+        for entry in (each for each in models.values() if each["kind"] == "lightgbm"):
+            entry["fixed"] = entry["fixed"] | {"objective": "quantile", "alpha": quantile}
     notes = []
     for name, most in MOST_ROWS[effort].items():
         if name == "gaussian" and shape.rows > LARGE_ROWS:
@@ -69,7 +75,7 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
     search: Keys = {"metric": draft.metric, "folds": min(folds, draft.split.most_folds), "seed": 2}
     if effort == "thorough" and shape.rows < SMALL_ROWS and "time" not in draft.split.keys:
         search["repeats"] = 3
-    if draft.metric in ("f1", "balanced_accuracy") and shape.classes == 2:
+    if draft.metric != "accuracy" and find_metric(draft.metric, draft.target.task).tunable and shape.classes == 2:
         search["tune_threshold"] = True
     split = {"holdout": HOLDOUT, "seed": SEED} | draft.split.keys
     preprocess = {"impute": "median", "flag_gaps": True, "scale": "standard", "category_gaps": "level"}

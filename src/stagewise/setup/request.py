@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from stagewise.config.params import Read
 from stagewise.core.errors import StagewiseError, suggest
-from stagewise.core.metrics import METRICS
+from stagewise.core.scorers import find_metric
 from stagewise.core.tasks import EFFORTS, Task
 from stagewise.reading.header import match_name
 from stagewise.reading.sources import Source
@@ -26,6 +26,7 @@ class Request:
     effort: str = "standard"
     sample_submission: Path | None = None
     positive: str | None = None
+    weight: str | None = None
     group: str | None = None
     time: str | None = None
     random_split: bool = False
@@ -33,12 +34,12 @@ class Request:
     def matched(self, train: Source) -> "Request":
         """Return the request with its columns as the training file spells them."""
         names: dict[str, Any] = {}
-        for option in ("target", "group", "time"):
+        for option in ("target", "weight", "group", "time"):
             if given := getattr(self, option):
                 names[option] = match_name(given, train.header.names)
                 train.require([names[option]], f"which --{option} names")
         if len(set(names.values())) < len(names):
-            raise StagewiseError("Rows cannot be split by the target. Name another column.")
+            raise StagewiseError("The target, the weight and the split each need a column of their own.")
         return replace(self, **names)
 
     @classmethod
@@ -52,13 +53,15 @@ class Request:
         if "target" not in options:
             raise StagewiseError("Name the column to predict with --target.")
         if (metric := options.get("metric")) is not None:
-            if metric not in METRICS:
-                raise StagewiseError(f"Unknown metric {metric!r}. {suggest(metric, METRICS)}")
-            if options.get("task", METRICS[metric].task) != METRICS[metric].task:
+            try:
+                task = find_metric(metric, options.get("task")).task
+            except StagewiseError as error:
+                raise StagewiseError(f"--metric: {error}") from None
+            if options.get("task", task) != task:
                 raise StagewiseError(
                     f"{metric} does not score {options['task']}. Leave out --task, or change --metric."
                 )
-            options = options | {"task": METRICS[metric].task}
+            options = options | {"task": task}
         if options.get("separator") in ("\\t", "tab"):
             options = options | {"separator": "\t"}
         try:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from stagewise.config.params import Submit
 from stagewise.core.errors import StagewiseError, listed
-from stagewise.core.metrics import METRICS
+from stagewise.core.scorers import find_metric
 from stagewise.dataset.schema import Target
 from stagewise.dataset.submission import Layout
 from stagewise.reading.header import match_name
@@ -40,7 +40,7 @@ class Sample:
         if len(values) > 1 or target.positive is None:
             probabilities = len(values) > 1
         elif metric:
-            probabilities = METRICS[metric].probabilistic
+            probabilities = find_metric(metric, target.task).probabilistic
         else:
             classes, cells = LevelIndex(target.classes), set(self._cells(values[0]))
             probabilities = any(is_number(cell) and classes.find(cell) is None for cell in cells)

@@ -67,8 +67,9 @@ class Attachment:
 
     def is_large_search(self, model: str) -> bool:
         search = self.experiment.params.search
-        scores = self.experiment.entries[model].space.size * search.folds * search.repeats
-        return scores >= SHARDED_SCORES or not self.table_is_small
+        space = self.experiment.entries[model].space
+        is_large = space.size * search.folds * search.repeats >= SHARDED_SCORES or not self.table_is_small
+        return is_large and not space.trials  # each trial waits for the earlier ones
 
     def wait_for(self, files: Iterable[str], *, if_stale: str | None = None) -> Callable[[Any], list[str]]:
         """Return inputs that only order the jobs, and stay out of the stamp. They may hold for a stale step alone."""
@@ -161,7 +162,7 @@ class Attachment:
                 "Edit params.yaml, or use `dvc exp run -S key=value`."
             )
         data = self.experiment.params.data
-        for key, file in (("train", data.train), ("test", data.test)):
+        for key, file in (("train", data.train), ("test", data.test), *(("extra", each) for each in data.extra or ())):
             if file and self._executing and not Path(file).exists() and not self._made_by_own_rule(file):
                 if Path(f"{file}.dvc").exists():
                     raise StagewiseError(f"{file} is tracked by DVC but is not here. Run `dvc pull`.")
@@ -198,7 +199,13 @@ class Attachment:
     def _build(self) -> None:
         self._build_dag()
         workflow = self._workflow
-        if not (self._executing and workflow.is_main_process) or workflow.dryrun:
+        if not (self._executing and workflow.is_main_process):
+            return
+        names = {job.rule.name for job in workflow.dag.needrun_jobs()}
+        steps = [step for step in self._graph.steps.values() if step.script and step.name in names]
+        if workflow.dryrun:
+            with console.refusing():
+                self.run.check(steps)
             return
         self._follow_jobs()
         if workflow.touch:
@@ -207,8 +214,6 @@ class Attachment:
             housekeeping.tidy(self._is_made)
             self._own.tidy()
             jobs = list(workflow.dag.needrun_jobs())
-            names = {job.rule.name for job in jobs}
-            steps = [step for step in self._graph.steps.values() if step.script and step.name in names]
             own = {
                 self._own.steps[job].name: self._own.reasons.get(job) or str(workflow.dag.reason(job))[:150]
                 for job in jobs

@@ -13,10 +13,10 @@ from sklearn.utils.extmath import softmax
 
 from stagewise.core.prediction import Array, Prediction
 from stagewise.learning.adapters.plain import Score, Trial, is_count
-from stagewise.learning.adapters.staged import Reader, StagedAdapter, Visit
+from stagewise.learning.adapters.staged import Reader, StagedAdapter, StagedSharing, Visit
 from stagewise.learning.adapters.trees import SEED_BOUND, Grower, effective_tree, least_split
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared
+from stagewise.learning.prepared import Prepared
 
 EPSILON = np.finfo(float).eps
 SPLIT = "estimator__min_samples_split"
@@ -63,6 +63,23 @@ class Chain:
 
 
 class AdaBoostAdapter(StagedAdapter):
+    def stages(self, estimator: Any, X: Array) -> Iterator[Reader]:
+        if not self.classes:
+            outputs = np.column_stack([learner.predict(X) for learner in estimator.estimators_])
+            for count in range(1, outputs.shape[1] + 1):
+                yield partial(_weighted_median, outputs[:, :count], estimator.estimator_weights_)
+            return
+        votes = Votes(len(X), self.classes)
+        for learner, weight in zip(estimator.estimators_, estimator.estimator_weights_):
+            votes.add(learner.predict(X), weight)
+            yield votes.read
+
+    def predict(self, estimator: Any, X: Array) -> Prediction:
+        return list(self.stages(estimator, X))[-1]()
+
+
+class AdaBoostSharing(StagedSharing):
+    adapter: AdaBoostAdapter
     _chain: Chain
 
     def shared(self, values: Values) -> Sequence[str]:
@@ -80,24 +97,10 @@ class AdaBoostAdapter(StagedAdapter):
             for trial in super().run([candidates[index] for index in indices], data, valid, curve):
                 yield replace(trial, index=indices[trial.index])
 
-    def stages(self, estimator: Any, X: Array) -> Iterator[Reader]:
-        if not self.classes:
-            outputs = np.column_stack([learner.predict(X) for learner in estimator.estimators_])
-            for count in range(1, outputs.shape[1] + 1):
-                yield partial(_weighted_median, outputs[:, :count], estimator.estimator_weights_)
-            return
-        votes = Votes(len(X), self.classes)
-        for learner, weight in zip(estimator.estimators_, estimator.estimator_weights_):
-            votes.add(learner.predict(X), weight)
-            yield votes.read
-
-    def predict(self, estimator: Any, X: Array) -> Prediction:
-        return list(self.stages(estimator, X))[-1]()
-
     def grow(self, candidate: Values, data: Prepared, valid: Array, visit: Visit) -> None:
-        booster = self.build(candidate)
+        booster = self.adapter.build(candidate)
         if not self._can_drive(self.recipe.fixed | candidate, booster, data, valid):
-            self.watch(booster, data, (data.seen, valid), visit)
+            self.adapter.watch(booster, data, (data.seen, valid), visit)
             return
         rows = len(data.X)
         parts = [data.X, valid] if data.seen is data.X else [data.X, data.seen, valid]
@@ -117,6 +120,7 @@ class AdaBoostAdapter(StagedAdapter):
             and type(booster.learning_rate) in (int, float)
             and 0 < booster.learning_rate <= 10
             and is_count(booster.random_state, 0)
+            and data.truth.weights is None
             and Grower.takes(data.X, valid)
         )
 

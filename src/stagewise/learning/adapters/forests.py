@@ -8,19 +8,16 @@ import numpy as np
 
 from stagewise.core.prediction import Array, Prediction
 from stagewise.learning.adapters.plain import is_count
-from stagewise.learning.adapters.staged import Reader, StagedAdapter, Visit
+from stagewise.learning.adapters.staged import Reader, StagedAdapter, StagedSharing, Visit
 from stagewise.learning.adapters.trees import SEED_BOUND, Grower, effective_tree
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared
+from stagewise.learning.prepared import Prepared
 
 # What a forest hands to its trees untouched.
 TREE_PARAMS = {"criterion", "max_depth", "max_features", "max_leaf_nodes", "min_samples_leaf", "min_samples_split"}
 
 
 class ForestAdapter(StagedAdapter):
-    def effective(self, values: Values, width: int) -> Values:
-        return super().effective(values, width) if self.recipe.base else effective_tree(values, width)
-
     def stages(self, estimator: Any, X: Array) -> Iterator[Reader]:
         total: Any = 0
         margins: Any = 0
@@ -29,34 +26,7 @@ class ForestAdapter(StagedAdapter):
             total = total + self._output(learner, seen)
             if has_margins:
                 margins = margins + learner.decision_function(seen)
-            yield partial(self._mean, total, margins if has_margins else None, count)
-
-    def grow(self, candidate: Values, data: Prepared, valid: Array, visit: Visit) -> None:
-        forest = self.build(candidate)
-        if not self._can_drive(self.recipe.fixed | candidate, forest, data, valid):
-            self.watch(forest, data, (data.seen, valid), visit)
-            return
-        rows, everything = len(data.X), np.concatenate([data.seen, valid], dtype=np.float32)
-        tree = type(forest.estimator)(**{key: getattr(forest, key) for key in TREE_PARAMS})
-        grower, seeds = Grower(tree, data.X, data.y), np.random.RandomState(forest.random_state)
-        total: Any = 0
-        for count in range(1, forest.n_estimators + 1):
-            seed = seeds.randint(SEED_BOUND)  # of both the bootstrap sample and the tree
-            drawn = (
-                np.bincount(grower.seeded(seed).randint(0, rows, rows), minlength=rows) if forest.bootstrap else None
-            )
-            output = grower.grow(seed, drawn).predict(everything)
-            total = total + (output if self.classes else output[:, 0])
-            visit([partial(self._mean, part, None, count) for part in (total[:rows], total[rows:])])
-
-    def _can_drive(self, values: Values, forest: Any, data: Prepared, valid: Array) -> bool:
-        return (
-            not self.recipe.base
-            and values.keys() <= {*TREE_PARAMS, "n_estimators", "bootstrap", "random_state"}
-            and type(forest.bootstrap) is bool
-            and is_count(forest.random_state, 0)
-            and Grower.takes(data.X, data.seen, valid)
-        )
+            yield partial(self.mean, total, margins if has_margins else None, count)
 
     def out_of_bag(self, estimator: Any, data: Prepared) -> tuple[Array, Prediction] | None:
         total = np.zeros((len(data.X), self.classes) if self.classes else len(data.X))
@@ -68,7 +38,7 @@ class ForestAdapter(StagedAdapter):
                 counts += missed
         if not len(rows := np.flatnonzero(counts)):
             return None
-        return rows, self._mean(total[rows], None, counts[rows, None] if self.classes else counts[rows])
+        return rows, self.mean(total[rows], None, counts[rows, None] if self.classes else counts[rows])
 
     def _learners(self, estimator: Any, X: Array) -> Iterator[tuple[Any, Array]]:
         """Yield each learner with the columns that it takes."""
@@ -96,7 +66,7 @@ class ForestAdapter(StagedAdapter):
         proba[:, learner.classes_.astype(int)] = shares
         return proba
 
-    def _mean(self, total: Array, margins: Array | None, count: Array | int) -> Prediction:
+    def mean(self, total: Array, margins: Array | None, count: Array | int) -> Prediction:
         mean = total / count
         if not self.classes:
             return Prediction(mean)
@@ -108,3 +78,38 @@ class ForestAdapter(StagedAdapter):
         for read in self.stages(estimator, X):  # noqa: B007
             pass
         return read()
+
+
+class ForestSharing(StagedSharing):
+    adapter: ForestAdapter
+
+    def effective(self, values: Values, width: int) -> Values:
+        return super().effective(values, width) if self.recipe.base else effective_tree(values, width)
+
+    def grow(self, candidate: Values, data: Prepared, valid: Array, visit: Visit) -> None:
+        forest = self.adapter.build(candidate)
+        if not self._can_drive(self.recipe.fixed | candidate, forest, data, valid):
+            self.adapter.watch(forest, data, (data.seen, valid), visit)
+            return
+        rows, everything = len(data.X), np.concatenate([data.seen, valid], dtype=np.float32)
+        tree = type(forest.estimator)(**{key: getattr(forest, key) for key in TREE_PARAMS})
+        grower, seeds = Grower(tree, data.X, data.y), np.random.RandomState(forest.random_state)
+        total: Any = 0
+        for count in range(1, forest.n_estimators + 1):
+            seed = seeds.randint(SEED_BOUND)  # of both the bootstrap sample and the tree
+            drawn = (
+                np.bincount(grower.seeded(seed).randint(0, rows, rows), minlength=rows) if forest.bootstrap else None
+            )
+            output = grower.grow(seed, drawn).predict(everything)
+            total = total + (output if self.classes else output[:, 0])
+            visit([partial(self.adapter.mean, part, None, count) for part in (total[:rows], total[rows:])])
+
+    def _can_drive(self, values: Values, forest: Any, data: Prepared, valid: Array) -> bool:
+        return (
+            not self.recipe.base
+            and values.keys() <= {*TREE_PARAMS, "n_estimators", "bootstrap", "random_state"}
+            and type(forest.bootstrap) is bool
+            and is_count(forest.random_state, 0)
+            and data.truth.weights is None
+            and Grower.takes(data.X, data.seen, valid)
+        )

@@ -9,10 +9,10 @@ from scipy.special import expit
 from sklearn.utils.extmath import softmax
 
 from stagewise.core.prediction import Array, Prediction
-from stagewise.learning.adapters.staged import Reader, StagedAdapter
+from stagewise.learning.adapters.staged import Reader, StagedAdapter, StagedSharing
 from stagewise.learning.adapters.trees import effective_tree
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared
+from stagewise.learning.prepared import Prepared
 
 
 class _Booster(StagedAdapter):
@@ -39,14 +39,16 @@ class _Booster(StagedAdapter):
 class GradientAdapter(_Booster):
     zero_is_positive = True
 
+
+class GradientSharing(StagedSharing):
     def effective(self, values: Values, width: int) -> Values:
         return effective_tree(values, width)
 
 
 class HistogramAdapter(_Booster):
-    size = "max_iter"
+    size, monotone_key = "max_iter", "monotonic_cst"
 
-    def fit(self, estimator: Any, data: Prepared) -> None:
+    def fit(self, estimator: Any, data: Prepared, **options: Any) -> None:
         if data.categorical:
             estimator.set_params(categorical_features=data.categorical)
-        super().fit(estimator, data)
+        super().fit(estimator, data, **options)

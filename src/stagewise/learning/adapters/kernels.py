@@ -7,9 +7,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from stagewise.core.prediction import Array, Prediction
-from stagewise.learning.adapters.plain import Adapter, Score, Trial
+from stagewise.learning.adapters.plain import Adapter, Score, Sharing, Trial
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared
+from stagewise.learning.prepared import Prepared
 
 MOST_ROWS = 8_000  # a kernel matrix of 0.5 GB per worker
 BATCH_ROWS = 128
@@ -17,26 +17,6 @@ SHARED = ("C", "epsilon", "class_weight")
 
 
 class KernelAdapter(Adapter):
-    def shared(self, values: Values) -> Sequence[str]:
-        gamma = values.get("gamma", "scale")
-        known = values.keys() <= {*SHARED, "gamma", "random_state", "tol", "max_iter", "cache_size"}
-        return SHARED if known and (gamma in ("scale", "auto") or (type(gamma) in (int, float) and gamma > 0)) else ()
-
-    def run(self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None) -> Iterator[Trial]:
-        values = self.recipe.fixed | candidates[0]
-        if len(data.X) > MOST_ROWS or not self.shared(values):
-            yield from super().run(candidates, data, valid, curve)
-            return
-        gamma = _gamma(values.get("gamma", "scale"), data.X)
-        kernel = _kernel(data.X, data.X, gamma)
-        rows = [
-            kernel if data.seen is data.X else _kernel(data.seen, data.X, gamma),
-            _kernel(valid, data.X, gamma),
-        ]
-        for index, candidate in enumerate(candidates):
-            estimator = self.build(candidate).set_params(kernel="precomputed").fit(kernel, data.y)
-            yield Trial(index, self.predict(estimator, rows[0]), self.predict(estimator, rows[1]))
-
     def predict(self, estimator: Any, X: Array) -> Prediction:
         if hasattr(estimator, "predict_proba") or getattr(estimator, "decision_function_shape", "ovr") != "ovr":
             return super().predict(estimator, X)
@@ -54,10 +34,36 @@ class KernelAdapter(Adapter):
             output = estimator.decision_function(X) if self.classes else estimator.predict(X)
         return Prediction((output >= 0).astype(np.intp), margin=output) if self.classes else Prediction(output)
 
-    def fit(self, estimator: Any, data: Prepared) -> None:
+    def fit(self, estimator: Any, data: Prepared, **options: Any) -> None:
         if estimator.gamma in ("scale", "auto"):
             estimator.set_params(gamma=_gamma(estimator.gamma, data.X))
-        super().fit(estimator, data)
+        super().fit(estimator, data, **options)
+
+
+class KernelSharing(Sharing):
+    adapter: KernelAdapter
+
+    def shared(self, values: Values) -> Sequence[str]:
+        gamma = values.get("gamma", "scale")
+        known = values.keys() <= {*SHARED, "gamma", "random_state", "tol", "max_iter", "cache_size"}
+        return SHARED if known and (gamma in ("scale", "auto") or (type(gamma) in (int, float) and gamma > 0)) else ()
+
+    def run(self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None) -> Iterator[Trial]:
+        values = self.recipe.fixed | candidates[0]
+        if len(data.X) > MOST_ROWS or not self.shared(values):
+            yield from super().run(candidates, data, valid, curve)
+            return
+        gamma = _gamma(values.get("gamma", "scale"), data.X)
+        kernel = _kernel(data.X, data.X, gamma)
+        rows = [
+            kernel if data.seen is data.X else _kernel(data.seen, data.X, gamma),
+            _kernel(valid, data.X, gamma),
+        ]
+        for index, candidate in enumerate(candidates):
+            estimator = (
+                self.adapter.build(candidate).set_params(kernel="precomputed").fit(kernel, data.y, data.truth.weights)
+            )
+            yield Trial(index, self.adapter.predict(estimator, rows[0]), self.adapter.predict(estimator, rows[1]))
 
 
 def _gamma(setting: str | float, X: Array) -> float:

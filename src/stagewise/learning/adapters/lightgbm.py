@@ -1,27 +1,44 @@
 """LightGBM: stages are read while it trains, when it has every row's running sum at hand."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import lightgbm
 import numpy as np
 
+from stagewise.config.recipes import Recipe
 from stagewise.core.prediction import Array, Prediction
 from stagewise.learning.adapters.staged import StagedAdapter, Visit
 from stagewise.learning.estimators import Values
 from stagewise.learning.portable import State
-from stagewise.learning.preprocess import Prepared
+from stagewise.learning.prepared import Prepared
 
 FEW_ROWS = 500  # for which starting threads costs more than it saves
 
 
+@cache
+def _aliases() -> dict[str, list[str]]:
+    """Return every name of each parameter, as the library itself lists them."""
+    return lightgbm.basic._ConfigAliases._get_all_param_aliases()
+
+
 class LightGBMAdapter(StagedAdapter):
+    monotone_key = "monotone_constraints"
+
+    @classmethod
+    def parameters(cls, estimator: Any, recipe: Recipe, given: Values) -> list[str]:
+        return [*estimator.get_params(), *(name for names in _aliases().values() for name in names)]
+
     def has_stages(self, values: Values) -> bool:
-        return super().has_stages(values) and values.get("boosting_type", "gbdt") == "gbdt"
+        unstaged = {
+            name for key in ("num_iterations", "early_stopping_round", "linear_tree") for name in _aliases()[key]
+        }
+        boosting = {values.get(name, "gbdt") for name in _aliases()["boosting"]}
+        return super().has_stages(values) and boosting == {"gbdt"} and not values.keys() & (unstaged - {self.size})
 
     def fit(self, estimator: Any, data: Prepared, **options: Any) -> None:
-        estimator.fit(data.X, data.y, categorical_feature=data.categorical or "auto", **options)
+        super().fit(estimator, data, categorical_feature=data.categorical or "auto", **options)
 
     def watch(self, estimator: Any, data: Prepared, watched: Sequence[Array], visit: Visit) -> None:
         latest: list[Array] = []

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from stagewise.core.prediction import Array, Prediction
-from stagewise.learning.adapters.plain import Adapter, Score, Trial, is_count
+from stagewise.learning.adapters.plain import Score, Sharing, Trial, is_count
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared
+from stagewise.learning.prepared import Prepared
 
 DEFAULT_K = 5
 TREE_WIDTH = 15  # up to this many columns the library searches a tree, whose answer for a row ignores other rows
 
 
-class NeighbourAdapter(Adapter):
+class NeighbourSharing(Sharing):
     def shared(self, values: Values) -> Sequence[str]:
         known = values.keys() <= {"n_neighbors", "weights", "p"} and values.get("p", 2) in (1, 2)
         valid = is_count(values.get("n_neighbors", 1)) and values.get("weights", "uniform") in (
@@ -31,8 +31,8 @@ class NeighbourAdapter(Adapter):
             return
         # The library searches by brute force from half the rows up, which rounds distances differently.
         sharing = {k for k in ks if k + 1 < len(data.X) // 2}
-        estimator = self.build(candidates[0])
-        self.fit(estimator.set_params(n_neighbors=max(sharing, default=1)), data)
+        estimator = self.adapter.build(candidates[0])
+        self.adapter.fit(estimator.set_params(n_neighbors=max(sharing, default=1)), data)
         found = [_neighbours(estimator, X, sharing) if sharing else {} for X in (data.seen, valid)]
         for index, (k, each) in enumerate(zip(ks, values)):
             if k in sharing:

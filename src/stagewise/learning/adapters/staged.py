@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from stagewise.core.prediction import Array, Prediction
-from stagewise.learning.adapters.plain import Adapter, Score, Trial, is_count
+from stagewise.learning.adapters.plain import Adapter, Score, Sharing, Trial, is_count, stops_early
 from stagewise.learning.adapters.trees import effective_tree
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared
+from stagewise.learning.prepared import Prepared
 
 # Gives the prediction at the current stage. Most stages are never asked for, so it is lazy.
 Reader = Callable[[], Prediction]
@@ -17,7 +17,7 @@ Visit = Callable[[Sequence[Reader]], None]
 
 
 class StagedAdapter(Adapter):
-    size = "n_estimators"
+    size, default_size = "n_estimators", 100  # XGBoost lists None for its default
 
     def stages(self, estimator: Any, X: Array) -> Iterator[Reader]:
         """Yield a reader after each learner of a fitted ensemble."""
@@ -25,7 +25,7 @@ class StagedAdapter(Adapter):
 
     def has_stages(self, values: Values) -> bool:
         """Whether the first n learners of a larger ensemble are the ensemble of n."""
-        return is_count(values.get(self.size, 1))
+        return is_count(values.get(self.size, 1)) and not stops_early(values)
 
     def watch(self, estimator: Any, data: Prepared, watched: Sequence[Array], visit: Visit) -> None:
         """Fit the estimator, and visit each of its stages."""
@@ -33,12 +33,26 @@ class StagedAdapter(Adapter):
         for readers in zip(*(self.stages(estimator, X) for X in watched), strict=True):
             visit(readers)
 
+    def length(self, candidate: Values) -> int:
+        return (self.recipe.fixed | candidate).get(self.size, self._default_length)
+
+    @cached_property
+    def _default_length(self) -> int:
+        return self.build({}).get_params().get(self.size) or self.default_size
+
+
+class StagedSharing(Sharing):
+    adapter: StagedAdapter
+
     def grow(self, candidate: Values, data: Prepared, valid: Array, visit: Visit) -> None:
         """Visit each stage on the fitting and the validation rows. No estimator need be left behind."""
-        self.watch(self.build(candidate), data, (data.seen, valid), visit)
+        self.adapter.watch(self.adapter.build(candidate), data, (data.seen, valid), visit)
+
+    def free_size(self, values: Values) -> str | None:
+        return self.adapter.size if self.adapter.has_stages(values) else None
 
     def shared(self, values: Values) -> Sequence[str]:
-        return (self.size,) if self.has_stages(values) else ()
+        return (self.adapter.size,) if self.adapter.has_stages(values) else ()
 
     def effective(self, values: Values, width: int) -> Values:
         if self.recipe.base and self.recipe.base.startswith("sklearn.tree."):
@@ -47,20 +61,13 @@ class StagedAdapter(Adapter):
         return values
 
     def cost(self, candidate: Values) -> float:
-        return size if is_count(size := self.length(candidate)) else 1
-
-    def length(self, candidate: Values) -> int:
-        return (self.recipe.fixed | candidate).get(self.size, self._default_length)
-
-    @cached_property
-    def _default_length(self) -> int:
-        return self.build({}).get_params()[self.size] or 100  # XGBoost lists None for its 100
+        return size if is_count(size := self.adapter.length(candidate)) else 1
 
     def run(self, candidates: list[Values], data: Prepared, valid: Array, curve: Score | None) -> Iterator[Trial]:
-        if not self.has_stages(self.recipe.fixed | candidates[0]):
+        if not self.adapter.has_stages(self.recipe.fixed | candidates[0]):
             yield from super().run(candidates, data, valid, curve)
             return
-        lengths = [self.length(candidate) for candidate in candidates]
+        lengths = [self.adapter.length(candidate) for candidate in candidates]
         at: dict[int, list[Prediction]] = {}
         scores: list[float] = []
         latest: Sequence[Reader] = ()

@@ -8,9 +8,9 @@ import numpy as np
 import sklearn
 
 from stagewise.core.prediction import Array
-from stagewise.learning.adapters.plain import Adapter, Score, Trial, is_count
+from stagewise.learning.adapters.plain import Score, Sharing, Trial, is_count
 from stagewise.learning.estimators import Values
-from stagewise.learning.preprocess import Prepared
+from stagewise.learning.prepared import Prepared
 
 SEED_BOUND = np.iinfo(np.int32).max
 # Growing an ensemble's trees ourselves copies how these versions of scikit-learn seed them. Any other fits its own.
@@ -64,7 +64,7 @@ class Grower:
             return self._tree.fit(self._X, self._y, sample_weight=weights, check_input=False).tree_
 
 
-class TreeAdapter(Adapter):
+class TreeSharing(Sharing):
     def effective(self, values: Values, width: int) -> Values:
         return effective_tree(values, width)
 
