@@ -12,7 +12,7 @@ from stagewise.core.prediction import Array
 from stagewise.core.tasks import Task
 from stagewise.dataset.keys import copy_numbers
 from stagewise.dataset.roles import Roles
-from stagewise.dataset.schema import NO_ROW, ROW, WEIGHT
+from stagewise.dataset.schema import NO_ROW, ROW, TIME, WEIGHT
 from stagewise.dataset.target import labelled
 from stagewise.dataset.training import read_time, read_weights
 from stagewise.reading.columns import Columns
