@@ -31,8 +31,9 @@ def edited(text: str, change: Callable[[Any], object]) -> str:
     yaml.width, yaml.preserve_quotes = 10_000, True
     yaml.indent(mapping=2, sequence=4, offset=2)
     document = yaml.load(text)
+    before = repr(document)
     change(document)
-    if document == yaml.load(text):
+    if repr(document) == before:
         return text
     yaml.dump(document, written := io.StringIO())
     return written.getvalue()

@@ -55,6 +55,7 @@ class Code:
         self._installed = Path(str(resources.files("stagewise"))).parent
         self.of = cache(self._of)
         self._module = cache(self._find)
+        self._is_folder = cache(lambda name: (root / USER_CODE / name).is_dir())
         self._scanned: dict[str, Syntax] = {}
         with suppress(OSError, ValueError, TypeError):
             self._scanned = {key: Syntax(**each) for key, each in json.loads((root / SCANNED).read_bytes()).items()}
@@ -71,22 +72,25 @@ class Code:
 
     def _of(self, script: Path | None, imports: Sequence[str]) -> Reached:
         hashes, named, outside = dict[str, str](), set[str](), set[str]()
-        waiting, seen = set(imports), set[str]()
+        waiting, seen = list(imports), set[str]()
         if script:
             syntax = self._scan(script.read_bytes(), "")
             hashes[f"scripts/{script.name}"] = syntax.digest
-            waiting.update(syntax.imports)
+            waiting += syntax.imports
         while waiting:
-            seen.add(name := waiting.pop())
+            if (name := waiting.pop()) in seen:
+                continue
+            seen.add(name)
             if name.startswith("stagewise.") and name in _NO_BEARING:
                 continue
             if module := self._module(name):
                 hashes |= module.hashes
                 named.update(module.paths)
-                waiting.update(module.imports)
-            elif "." not in name and not (self._root / USER_CODE / name).is_dir():
+                waiting += module.imports
+            elif "." not in name and not self._is_folder(name):
                 outside.add(name)
-            waiting = (waiting | {name.rpartition(".")[0]}) - seen - {""}  # its package runs too
+            if package := name.rpartition(".")[0]:  # which runs too
+                waiting.append(package)
         if "sklearn" in outside:
             outside |= {"numpy", "scipy"}
         libraries = dict(filter(None, map(library_version, outside - _NO_BEARING)))

@@ -24,7 +24,7 @@ from stagewise.reading import encoding
 from stagewise.reading.cells import PADDING, is_blank
 from stagewise.reading.footer import LAST_ROWS, count_footer
 from stagewise.reading.header import FIRST_ROWS, find_header
-from stagewise.reading.quoting import uses_quoting
+from stagewise.reading.quoting import FIRST_LINES, uses_quoting
 from stagewise.reading.sources import Source
 
 BLOCK_BYTES = 4 * 2**20
@@ -59,15 +59,17 @@ class Delimited(Source):
         with self._explained(), self._open() as file:
             self.encoding = read.encoding or encoding.unicode_form(file.read(EDGE), self.name)
             try:
-                start, end, has_quotes = self._scan()
+                start, end, last_quote = self._scan()
             except UnicodeError:
                 if read.encoding or self.encoding != encoding.UTF8:
                     raise
                 with self._open() as again:
                     self.encoding = encoding.legacy_encoding(again, self.name, usual_encoding)
-                start, end, has_quotes = self._scan()
+                start, end, last_quote = self._scan()
             self.separator = read.separator or _sniff_separator(start)
-            self._quoting = not has_quotes or uses_quoting(self._lines(), self.separator, self.name)
+            # A line has at least one character, so no later one holds a quote. Often only the header does.
+            quoted = islice(self._lines(), FIRST_LINES + last_quote)
+            self._quoting = last_quote < 0 or uses_quoting(quoted, self.separator, self.name)
             first = list(islice(self._records(self._lines()), FIRST_ROWS + (read.header_row or 0)))
         self.header = find_header([row for _, row in first], self.name, read.header_row, expected)
         self._header_line = first[self.header.row][0]
@@ -103,14 +105,16 @@ class Delimited(Source):
         with self._text() as text:
             yield from text
 
-    def _scan(self) -> tuple[str, str, bool]:
-        """Decode the whole file. Return its start, its end and whether it has a quote."""
+    def _scan(self) -> tuple[str, str, int]:
+        """Decode the whole file. Return its start, its end and the position of its last quote, or -1."""
         with self._text() as text:
             start = end = text.read(EDGE)
-            has_quotes = '"' in start
+            last_quote, length = start.rfind('"'), len(start)
             while block := text.read(BLOCK_BYTES):
-                end, has_quotes = (end + block[-EDGE:])[-EDGE:], has_quotes or '"' in block
-        return start.removeprefix("\ufeff"), end, has_quotes
+                end, length = (end + block[-EDGE:])[-EDGE:], length + len(block)
+                if '"' in block:
+                    last_quote = length
+        return start.removeprefix("\ufeff"), end, last_quote
 
     def _records(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         """Yield each record with the line on which it ends."""
