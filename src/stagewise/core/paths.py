@@ -18,3 +18,4 @@ STAMP = ".stamp.json"
 # The stamps of users' own rules, by whether Stagewise's steps read their outputs.
 OWN_STAMPS_BEFORE = f"{PROCESSED}/rules"
 OWN_STAMPS_AFTER = f"{STAMPS}/rules"
+CLAIM = ".claim"  # ends the name of the file by which a search keeps its folder of scores

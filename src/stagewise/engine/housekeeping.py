@@ -12,6 +12,8 @@ from stagewise.core.atomic import PARTIAL, replacing
 from stagewise.core.errors import StagewiseError
 from stagewise.provenance.stamp import Stamp
 
+KEPT_SETUPS = 3  # so that going back on an edit or two fits nothing
+
 
 def lock() -> IO[str]:
     """Return an open file that holds the project's lock. The system releases it however the process ends."""
@@ -44,6 +46,16 @@ def tidy(is_wanted: Callable[[str], bool]) -> None:
     for model in Path(paths.MODELS).glob("*/"):
         if not any(model.iterdir()):
             model.rmdir()
+
+
+def prune_scores(searches: Iterable[str]) -> None:
+    """Remove the cached scores that none of these searches has used in its last few set-ups."""
+    kept = set()
+    for search in searches:
+        claims = sorted(Path(paths.SCORES).glob(f"*/*/{search}{paths.CLAIM}"), key=lambda path: path.stat().st_mtime_ns)
+        kept |= {claim.parent for claim in claims[-KEPT_SETUPS:]}
+    for folder in set(Path(paths.SCORES).glob("*/*")) - kept:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def break_links(files: Iterable[str]) -> None:

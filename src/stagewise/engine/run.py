@@ -45,8 +45,10 @@ class Run:
 
     def reason(self, step: Step) -> str | None:
         """Return why a step may have to run."""
+        if own := self.own_reason(step):
+            return own
         stale = [each.name for each in self.graph.lineage(step)[:-1] if self.own_reason(each)]
-        return self.own_reason(step) or (f"it follows {listed(stale, most=3)}" if stale else None)
+        return f"it follows {listed(stale, most=3)}" if stale else None
 
     def start(self, steps: list[Step], others: Mapping[str, str], *, quiet: bool) -> None:
         """Prepare for these steps, and for the user's own jobs, which come with their reasons."""
@@ -99,6 +101,7 @@ class Run:
         if experiment.load().params != self.experiment.params:
             raise StagewiseError("params.yaml changed during the run, so the results are out of date. Run again.")
         self.stamper.code.remember()
+        housekeeping.prune_scores(name for name, step in self.graph.steps.items() if "space" in step.settings.values)
         stamper = Stamper()
         for step in steps:
             if changes := [change for change in stamper.changes(step) if step.script or change.cause == "input"]:

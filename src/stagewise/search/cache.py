@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from stagewise.core import paths
 from stagewise.core.atomic import replacing
 from stagewise.core.prediction import Prediction
 
@@ -29,6 +30,13 @@ class ScoreCache:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
+
+    def claim(self, user: str) -> "ScoreCache":
+        """Note that this search is using the folder now, which keeps it from being pruned."""
+        assert self._folder is not None
+        self._folder.mkdir(parents=True, exist_ok=True)
+        (self._folder / f"{user}{paths.CLAIM}").touch()
+        return self
 
     def load(self, candidates: set[str] | None) -> dict[Key, Result]:
         results: dict[Key, Result] = {}

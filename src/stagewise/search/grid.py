@@ -68,7 +68,7 @@ class GridSearch:
         """Return a search on the job's cores, which keeps its scores in the project's cache."""
         # Fixed values are left out here because each candidate's own key holds them.
         context = of_text(repr((job.origin, replace(recipe, fixed={}), metric)))
-        cache = ScoreCache(Path(paths.SCORES, recipe.kind, context[:32]))
+        cache = ScoreCache(Path(paths.SCORES, recipe.kind, context[:32])).claim(job.name)
         return cls(data, splits, recipe, space, metric, cache=cache, workers=job.threads, progress=job.progress)
 
     def run(self) -> Scores:
