@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # Tests that must pass on every supported install.
 EVERYWHERE := tests/test_installs.py tests/test_search.py tests/test_reading.py tests/test_inputs.py \
-	tests/test_transforms.py tests/test_released.py
+	tests/test_transforms.py tests/test_released.py tests/test_screening.py
 NEWEST_PYTHON ?= python3
 
 .PHONY: all test test-services test-newest test-lowest test-benchmarks lint
@@ -42,6 +42,7 @@ test-benchmarks: .venv/.installed-test
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/quality.py $(STAGEWISE_DATA) --effort quick
 	$(BIN)/python benchmarks/quality.py $(STAGEWISE_DATA) --effort quick --cuts 1
+	$(BIN)/python benchmarks/arena.py $(STAGEWISE_DATA) --effort quick --release
 	$(BIN)/python benchmarks/intervals.py $(STAGEWISE_DATA)
 	$(BIN)/python benchmarks/soak.py --kills 2
 

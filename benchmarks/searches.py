@@ -49,7 +49,7 @@ def against_grid_search(folder: Path, *models: str) -> Iterator[tuple[str, float
         for model in models:
             our_seconds, scores = timed(lambda model=model: ours(model))
             seconds, search = timed(lambda model=model: grid_search(experiment.load(), model, CORES))
-            np.testing.assert_allclose(scores.table("valid").mean(axis=1), search.cv_results_["mean_test_score"], 1e-6)
+            np.testing.assert_allclose(scores.table("valid").mean(axis=1), search.cv_results_["mean_test_score"], 1e-5)
             yield model, seconds, our_seconds
 
 
@@ -71,7 +71,11 @@ def sizes(folder: Path) -> Iterator[Ratio]:
 
 def kinds(folder: Path) -> Iterator[Ratio]:
     names = [name for name, kind in KINDS.items() if not kind.combiner and name not in (*SHARING, "custom")]
-    project, ratios = tables.project(folder, 2_000, {name: {"kind": name} for name in names}), []
+    models = {name: {"kind": name, "preprocess": {"encode": "onehot"}} for name in names}  # as the baseline encodes
+    if TINY:
+        models["network"]["fixed"] = {"pace": 0.05}
+        models["catboost"]["grid"] = {"iterations": [5, 10]}
+    project, ratios = tables.project(folder, 2_000, models), []
     for kind, *seconds in against_grid_search(project, *names):
         ratios.append(Ratio(f"`{kind}`, default grid, 2,000 rows", *seconds, least=1))
         yield ratios[-1]

@@ -9,8 +9,9 @@ from stagewise.learning.adapters.plain import adapter_for
 from stagewise.learning.fitting import fit_final
 
 
-def main(job: Job, *, recipe: Recipe, final: str) -> None:
+def main(job: Job, *, recipe: Recipe, final: str, stretch: float = 1, seeds: int = 1) -> None:
     inputs = Inputs(job)
     chosen, data = inputs.chosen, inputs.data
-    learner = fit_final(adapter_for(recipe, inputs.target), chosen.values, data, inputs.splits, final)
+    adapter = adapter_for(recipe, inputs.target)
+    learner = fit_final(adapter, chosen.values, data, inputs.splits, final, stretch, seeds)
     write_model(job, inputs, recipe, learner, Rows(data.X, data.bags))

@@ -3,8 +3,11 @@
 import sys
 from pathlib import Path
 
+import pytest
+
 import stagewise
 from stagewise.provenance.code import Code
+from stagewise.provenance.syntax import scan
 
 from projects import InProcess, graph, table
 
@@ -16,6 +19,7 @@ HARNESS = {"core/imports.py", "core/job.py", "core/atomic.py", "core/errors.py",
 def test_every_file_that_a_step_enters_is_in_its_stamp(here, monkeypatch):
     models = {kind: {"kind": kind, "grid": {"n_estimators": [2]}} for kind in KINDS}
     models |= {kind: {"kind": kind, "grid": {}} for kind in ("knn", "rbf_svm", "stump", "stacking")}
+    models["network"] = {"kind": "network", "grid": {"rounds": [1]}, "preprocess": {"arithmetic": 2}}
     here.prepare(table(), table(seed=1), models=models, search={"folds": 2})
     entered, run = {}, InProcess.run
 
@@ -58,3 +62,19 @@ def test_imports_are_followed_in_every_form(here):
     reached = Code().of(None, ("mine.deep.entry",))
     assert set(reached.hashes) == {f"src/{name}" for name in files} - {"src/unused.py"}
     assert list(reached.libraries) == ["scipy"]
+
+
+@pytest.mark.parametrize(
+    ("edited", "same"),
+    [
+        (
+            '"""More."""\n\n\ndef f():  # it\'s\n    """A\n    b."""\n    # "\n    return "a # b", """c\n\nd"""\n',
+            True,
+        ),
+        ('def f():\n    return "a # c", """c\n\nd"""\n', False),
+        ('def f():\n    return "a # b", """c\nd"""\n', False),
+    ],
+)
+def test_only_comments_and_docstrings_are_left_out_of_a_hash(edited, same):
+    source = 'def f():\n    return "a # b", """c\n\nd"""\n'
+    assert (scan(source.encode(), "stagewise").digest == scan(edited.encode(), "stagewise").digest) == same

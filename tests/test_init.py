@@ -251,7 +251,7 @@ def test_a_portfolio_is_valid_and_bounded_at_any_size(here, effort, classes):
         for name, entry in entries.items():
             check_entry(name, entry.recipe, entry.space)
     kinds = {entry.recipe.kind: entry.recipe.rows for entry in entries.values()}
-    assert not kinds.keys() & {"rbf_svm", "knn", "gbdt", "gaussian_process"} and chosen.notes
+    assert not kinds.keys() & {"rbf_svm", "knn", "gbdt", "gaussian_process", "network"} and chosen.notes
     assert all(rows for kind, rows in kinds.items() if kind not in ("lightgbm", "weighted_average"))
 
 

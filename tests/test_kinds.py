@@ -10,6 +10,7 @@ from stagewise.core.metrics import METRICS
 
 from projects import table
 
+SIZES = {"hist_gbdt": "max_iter", "catboost": "iterations", "network": "rounds"}
 RICH = {"splines": 4, "flag_gaps": True, "scale": "quantile", "encode": "target", "impute": "median"}
 
 
@@ -17,14 +18,13 @@ def every_model(task):
     models = {
         name: {
             "kind": name,
-            "grid": {{"hist_gbdt": "max_iter", "catboost": "iterations"}.get(name, "n_estimators"): [7]}
-            if kind.staged
-            else {},
+            "grid": {SIZES.get(name, "n_estimators"): [7]} if kind.staged else {},
         }
         for name, kind in KINDS.items()
         if kind.form(task) and name != "custom"
     }
     models["mlp"]["fixed"] = {"max_iter": 10, "early_stopping": True}
+    models["network"] |= {"fixed": {"pace": 0.2, "width": 16}, "preprocess": {"arithmetic": 3, "crosses": 2}}
     models["ridge"]["preprocess"] = RICH
     models["linear_svm"] |= {"final": "fold_average", "rows": 100, "preprocess": {"scale": "robust"}}
     for name in ("xgboost", "lightgbm", "hist_gbdt"):

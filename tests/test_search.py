@@ -33,6 +33,7 @@ TREE = {
 }
 SIZES = {"n_estimators": [1, 4, 9]}
 SPLITS = {"estimator__min_samples_split": [12, 2, 5, 6, 30], "estimator__max_features": [2], "learning_rate": [0.1]}
+SMALL = {"network": {"pace": 0.1, "width": 8}}
 OPTIONS = {
     "decision_tree": TREE | {"max_depth": [2, None], "ccp_alpha": [0.0, 0.01]},
     "random_forest": SIZES | TREE | {"bootstrap": [True, False]},
@@ -65,6 +66,7 @@ OPTIONS = {
         "boosting_type": ["gbdt", "dart"],
     },
     "catboost": {"iterations": [1, 4, 9], "depth": [1, 3], "l2_leaf_reg": [1, 9]},
+    "network": {"rounds": [1, 2, 4], "dropout": [0, 0.5], "members": [1, 3], "bins": [2, 5]},
     "knn": {"n_neighbors": [1, 2, 7, 50], "weights": ["uniform", "distance"], "p": [1, 2], "leaf_size": [5, 30]},
     "rbf_svm": {"C": [0.1, 1, 20], "gamma": ["scale", "auto", 2.0], "shrinking": [True, False]},
     "ridge": {"alpha": [0.1, 10]},
@@ -154,7 +156,7 @@ class Case:
 
     def assert_equal_to_the_library(self, preprocessor=None):
         scores, expected = self.search().run(), self.reference(preprocessor)
-        tolerance = 1e-6 if self.entry.recipe.kind == "xgboost" else 1e-9  # it predicts in single precision
+        tolerance = 1e-6 if self.entry.recipe.kind in ("xgboost", "network") else 1e-9  # scored in single precision
         for ours, theirs in (("valid", "test"), ("train", "train")):
             table = np.column_stack([expected[f"split{fold}_{theirs}_score"] for fold in range(len(self.splits))])
             np.testing.assert_allclose(scores.metric.sign * scores.table(ours), table, rtol=tolerance, atol=tolerance)
@@ -184,6 +186,7 @@ def test_random_tables_grids_tasks_and_metrics(kind, seed):
         random_data(seed, classes),
         chance.choice(metrics),
         kind=kind,
+        fixed=SMALL.get(kind, {}),
         grid=grid,
         preprocess={"target": "none", "encode": "onehot"},
     ).assert_equal_to_the_library()
@@ -268,10 +271,13 @@ def test_a_failed_candidate_is_listed_and_never_wins():
         Case(random_data(0, 2), "log_loss", kind="decision_tree", grid={"max_depth": [-10]}).search().run().winner()
 
 
-@pytest.mark.parametrize("kind", ["adaboost", "xgboost", "knn", "rbf_svm", "random_forest"])
+@pytest.mark.parametrize("kind", ["adaboost", "xgboost", "knn", "rbf_svm", "random_forest", "network"])
 def test_a_grown_grid_fits_only_what_is_new_and_gives_the_same_bytes(kind, tmp_path):
     key, values = next(iter(OPTIONS[kind].items()))
-    small, grown = (Case(random_data(1, 0), "rmse", kind=kind, grid={key: each}) for each in (values[:2], values[:3]))
+    small, grown = (
+        Case(random_data(1, 0), "rmse", kind=kind, fixed=SMALL.get(kind, {}), grid={key: each})
+        for each in (values[:2], values[:3])
+    )
     computed = []
     for case in (small, grown, small):
         search = case.search(cache=ScoreCache(tmp_path))

@@ -60,6 +60,8 @@ _FOREST: Grid = {
 }
 _ROUNDS = [25, 50, 100, 200]
 _RATES = [0.03, 0.1]
+_NETWORK = "stagewise.learning.network.estimator.Network"
+_NETWORK_ROUNDS: Grid = {"rounds": [1, 2, 3, 5, 7, 10]}
 _UNIT_TARGET = {"target": "standard"}  # C and epsilon are in the target's units
 _TREES: dict[str, Any] = {"sharing": f"{ADAPTERS}.trees.TreeSharing"}
 _FORESTS = f"{ADAPTERS}.forests.ForestAdapter", f"{ADAPTERS}.forests.ForestSharing"
@@ -112,6 +114,17 @@ KINDS: dict[str, Kind] = {
     "mlp": Kind(
         Form("sklearn.neural_network.MLPClassifier", {"alpha": [0.01, 0.1, 1.0]}),
         Form("sklearn.neural_network.MLPRegressor", {"alpha": [0.01, 0.1, 1.0]}, {}, _UNIT_TARGET),
+    ),
+    "network": Kind(
+        Form(f"{_NETWORK}Classifier", _NETWORK_ROUNDS),
+        Form(
+            f"{_NETWORK}Regressor",
+            _NETWORK_ROUNDS,
+            {"members": 4, "depth": 3, "dropout": 0, "flip": False, "learning_rate": 0.01, "embedding_rate": 1},
+        ),
+        f"{ADAPTERS}.network.NetworkAdapter",
+        _STAGES,
+        staged=True,
     ),
     "bagging": Kind(
         *_both(

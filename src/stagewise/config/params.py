@@ -99,6 +99,16 @@ class Preprocess(Section):
     pairs: int = _key(
         0, "Add the sum, difference and ratio of each two of this many most important number columns.", ge=0, le=30
     )
+    arithmetic: int | None = _later_key(
+        "Add up to this many ratios, differences, products and sums of two numbers, screened inside each fold.",
+        ge=0,
+        le=200,
+    )
+    crosses: int | None = _later_key(
+        "Add the target encodings of up to this many pairs of categories or counts, screened inside each fold.",
+        ge=0,
+        le=200,
+    )
     category_gaps: Literal["most_frequent", "level"] = _key("most_frequent", "What a blank category becomes.")
     encode: Literal["onehot", "ordinal", "target", "native"] = _key(
         "onehot",
@@ -117,6 +127,10 @@ class Preprocess(Section):
     target: Literal["none", "log", "standard"] = _key(
         "none", "The scale on which a regression is fitted. `rmsle` always fits on the log."
     )
+
+    @property
+    def screens(self) -> bool:
+        return bool(self.arithmetic or self.crosses)
 
 
 class Split(Section):
@@ -219,6 +233,10 @@ class Model(Section):
     preprocess: Preprocess | None = _key(None, "Overrides keys of the top-level `preprocess`.")
     rows: int | None = _key(None, "Fit on a seeded sample of at most this many rows.", ge=10)
     final: Literal["refit", "fold_average"] = _key("refit", "One refit, or the average of a model per fold.")
+    stretch: float | None = _later_key(
+        "Give the refit this many times the chosen size, since it has more rows than a fold.", ge=0.1, le=10
+    )
+    seeds: int | None = _later_key("Average this many refits, each with another seed.", ge=1, le=100)
     members: list[str] | None = _key(None, "A combiner's members. By default, every learner.", min_length=1)
     weights: list[float] | dict[str, float] | None = _key(
         None, "Weights of a `weighted_average` or `weighted_vote`, in order or by name. Learned by default."

@@ -14,6 +14,7 @@ from stagewise.core.metrics import METRICS, Metric
 from stagewise.core.tasks import Task
 
 ADAPTIVE_SEARCH = "stagewise.search.adaptive.AdaptiveSearch"  # by name, so that no other search depends on Optuna
+SCREEN = "stagewise.learning.screening.Screen"  # likewise for LightGBM
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ class Entry:
     recipe: Recipe
     space: Space
     final: str
+    stretch: float | None = None
+    seeds: int | None = None
 
 
 def resolve(name: str, params: Params, task: Task, metric: Metric | str) -> Entry:
@@ -125,7 +128,9 @@ def _resolve(model: Model, params: Params, task: Task, metric: Metric) -> Entry:
         metric=metric.name if kind == "weighted_average" and metric.blends else None,
     )
     racing = not (combiner or model.trials) and (params.search.racing if model.racing is None else model.racing)
-    return Entry(recipe, _space(model, default_grid, racing), model.final)
+    if model.stretch and model.final != "refit":
+        raise ValueError("`stretch` is for a refit, which has more rows than a fold. Remove it, or `final`.")
+    return Entry(recipe, _space(model, default_grid, racing), model.final, model.stretch, model.seeds)
 
 
 def _form(kind: str, task: Task) -> Form:
@@ -144,10 +149,11 @@ def _refuse_foreign_keys(model: Model, kind: str, form: Form) -> None:
     takes = {
         "estimator": kind == "custom",
         "monotone": KINDS[kind].monotone,
+        "stretch": KINDS[kind].staged,
         "base": form.base is not None,
         "members": combiner,
         "weights": kind in ("weighted_average", "weighted_vote"),
-    } | dict.fromkeys(("preprocess", "rows", "final", "racing", "trials", "trusted"), not combiner)
+    } | dict.fromkeys(("preprocess", "rows", "final", "seeds", "racing", "trials", "trusted"), not combiner)
     for key in sorted(model.model_fields_set):
         if not takes.get(key, True):
             raise ValueError(f"the kind {kind!r} takes no `{key}`. Remove that key.")
@@ -174,9 +180,12 @@ def _monotone(model: Model, params: Params, preprocess: Preprocess | None) -> di
     for column in model.monotone:
         if column not in numbers:
             raise ValueError(f"monotone: {column!r} is not a number feature. {suggest(column, numbers)}")
-    if preprocess.splines or preprocess.pairs or preprocess.encode_numbers or preprocess.transformer:
+    if any(
+        (preprocess.splines, preprocess.pairs, preprocess.screens, preprocess.encode_numbers, preprocess.transformer)
+    ):
         raise ValueError(
-            "`monotone` cannot hold through splines, pairs, encode_numbers or a transformer. Turn those off."
+            "`monotone` cannot hold through splines, pairs, arithmetic, crosses, encode_numbers or a transformer. "
+            "Turn those off."
         )
     return dict(model.monotone)
 

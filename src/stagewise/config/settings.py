@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stagewise.config.experiment import Experiment
-from stagewise.config.recipes import ADAPTIVE_SEARCH
+from stagewise.config.recipes import ADAPTIVE_SEARCH, SCREEN
 from stagewise.core.digests import of_text
 from stagewise.core.imports import module_of
 from stagewise.core.scorers import metric_modules
@@ -68,7 +68,7 @@ def refit(experiment: Experiment, model: str) -> Settings:
     entry = experiment.entries[model]
     if entry.recipe.traits.combiner:
         return _of_model(experiment, model)
-    return _of_model(experiment, model, final=entry.final)
+    return _of_model(experiment, model, final=entry.final, **_if_set(stretch=entry.stretch, seeds=entry.seeds))
 
 
 def evaluate(experiment: Experiment, model: str) -> Settings:
@@ -139,5 +139,6 @@ def _of_model(experiment: Experiment, model: str, **values: Any) -> Settings:
         params.submit.threshold,
     ]
     named = (recipe.traits.adapter, recipe.estimator, recipe.preprocess.transformer if recipe.preprocess else None)
-    imports = (*(module_of(path) for path in named if path), *metric_modules(experiment.metric))
+    screen = SCREEN if recipe.preprocess and recipe.preprocess.screens else None
+    imports = (*(module_of(path) for path in (*named, screen) if path), *metric_modules(experiment.metric))
     return Settings({"recipe": recipe} | values, imports, model, of_text(json.dumps(written, sort_keys=True))[:16])

@@ -23,6 +23,7 @@ FLOOR = 1e-6  # of a probability whose logarithm is taken
 SMOOTHING = 1e-3  # added to each probability in a geometric mean, since a forest says 0 too readily
 EVENNESS = 10  # the penalty on unequal exponents
 MOST_WEIGHING_ROWS = 100_000
+LEAST_RESAMPLED_ROWS = 30
 
 
 class Combiner:
@@ -70,16 +71,19 @@ class Average(Combiner):
 class WeightedAverage(Average):
     """Adds, round by round, the member that most improves the metric, or else the log loss or squared error.
 
-    With `resamples`, it does so on that many random halves of the rows and sums the weights, which steadies them.
+    With `resamples`, it does so on that many random parts of the rows and sums the weights, which steadies them.
+    Each part is a `subsample` of the rows, and a smaller one evens the weights more.
     With `geometric`, that share of each probability comes from a weighted geometric mean, in which one member can
     rule a class out.
     """
 
-    options: ClassVar[Values] = {"rounds": 40, "resamples": 1, "calibrate": False, "geometric": 0}
+    options: ClassVar[Values] = {"rounds": 40, "resamples": 1, "subsample": 0.5, "calibrate": False, "geometric": 0}
 
     def _fit(self, members: Members, truth: Truth) -> None:
         if not all(is_count(self.values[key]) for key in ("rounds", "resamples")):
             raise ValueError("`rounds` and `resamples` must be whole numbers of at least 1")
+        if not (isinstance(self.values["subsample"], int | float) and 0 < self.values["subsample"] <= 1):
+            raise ValueError("`subsample` is a share from 0 to 1")
         share = self.values["geometric"]
         if share and not (self.classes and isinstance(share, int | float) and 0 < share <= 1):
             raise ValueError("`geometric` is for classification, and is a share from 0 to 1")
@@ -133,7 +137,8 @@ class WeightedAverage(Average):
 
     def _resamples(self, rows: int) -> list[Array | slice]:
         random, count = np.random.default_rng(self.recipe.seed), self.values["resamples"]
-        return [slice(None)] if count == 1 else [random.random(rows) < 0.5 for _ in range(count)]
+        share = max(self.values["subsample"], min(0.5, LEAST_RESAMPLED_ROWS / rows))
+        return [slice(None)] if count == 1 else [random.random(rows) < share for _ in range(count)]
 
     def predict(self, members: Members) -> Prediction:
         mean = super().predict(members)

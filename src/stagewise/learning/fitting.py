@@ -1,7 +1,8 @@
 """Fitting the chosen candidate: once to score it on the holdout, and once more, on every labelled row, to use it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from stagewise.core.prediction import Array, Prediction, average, concatenate
 from stagewise.dataset.folds import Splits
 from stagewise.dataset.table import Dataset
 from stagewise.dataset.words import Bags
-from stagewise.learning.adapters.plain import Adapter
+from stagewise.learning.adapters.plain import Adapter, adapter_for
 from stagewise.learning.adapters.staged import Reader, StagedAdapter
 from stagewise.learning.estimators import Values
 from stagewise.learning.prepared import Prepared
@@ -29,7 +30,7 @@ class Fit:
 
 @dataclass(frozen=True)
 class Learner:
-    """One fit, or one per fold."""
+    """One fit, or the mean of one per fold or seed."""
 
     adapter: Adapter
     fits: list[Fit]
@@ -42,16 +43,21 @@ class Learner:
         return fit.scale.back(self.adapter.predict(fit.estimator, fit.preprocessor.transform(X, bags)))
 
 
-def fit_final(adapter: Adapter, candidate: Values, data: Dataset, splits: Splits, final: str) -> Learner:
+def fit_final(
+    adapter: Adapter, candidate: Values, data: Dataset, splits: Splits, final: str, stretch: float = 1, seeds: int = 1
+) -> Learner:
     everything = np.arange(len(data.y))
     row_sets = [everything]
     if final == "fold_average":
         row_sets = [np.setdiff1d(everything, splits.validating(fold)) for fold in range(splits.per_repeat)]
+    if stretch != 1 and isinstance(adapter, StagedAdapter):
+        candidate = adapter.stretched(candidate, stretch)
     fits = []
-    for rows in row_sets:
-        prepared, estimator = Prepared(data, rows, adapter.recipe), adapter.build(candidate)
+    for number, rows in product(range(seeds), row_sets):
+        seeded = adapter_for(replace(adapter.recipe, seed=(adapter.recipe.seed + number) % 2**32), adapter.target)
+        prepared, estimator = Prepared(data, rows, seeded.recipe), seeded.build(candidate)
         prepared.check_plain_form()
-        adapter.fit(estimator, prepared)
+        seeded.fit(estimator, prepared)
         fits.append(Fit(prepared.preprocessor, estimator, prepared.scale))
     return Learner(adapter, fits)
 

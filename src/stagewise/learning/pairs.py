@@ -1,4 +1,4 @@
-"""Sums, differences and ratios of columns, which a tree can only approximate with many splits."""
+"""Pairs of columns, which a tree can only approximate with many splits."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from stagewise.core.prediction import Array, thinned
-from stagewise.learning.transforms import pairs
+from stagewise.learning.transforms import arithmetic, crosses, pairs
 
 RANKING_ROWS = 3_000
 
@@ -29,3 +29,24 @@ class Pairs(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Array) -> Array:
         return pairs(X, self.columns_, self.spreads_)
+
+
+class Arithmetic(TransformerMixin, BaseEstimator):
+    """Combines the numbers that screening chose."""
+
+    def __init__(self, pairs: Array) -> None:
+        self.pairs = pairs
+
+    def fit(self, X: Array, y: Array) -> "Arithmetic":
+        self.n_features_in_ = X.shape[1]
+        return self
+
+    def transform(self, X: Array) -> Array:
+        return arithmetic(X, self.pairs)
+
+
+class Crosses(Arithmetic):
+    """Makes one category of each two that screening chose."""
+
+    def transform(self, X: Array) -> Array:
+        return crosses(X, self.pairs)

@@ -61,7 +61,9 @@ class Forest:
         sizes = [len(state["nodes"]) for state in states]
         starts = np.cumsum([0, *sizes[:-1]])
         is_leaf = nodes["left_child"] < 0
-        numbers = np.where(is_leaf, ~(is_leaf.cumsum() - 1), (~is_leaf).cumsum() - 1).astype(np.int32)
+        values, leaves = _shared_values(np.concatenate([state["values"][:, 0] for state in states])[is_leaf])
+        numbers = ((~is_leaf).cumsum() - 1).astype(np.int32)
+        numbers[is_leaf] = ~leaves
         splits, offsets = nodes[~is_leaf], np.repeat(starts, sizes)[~is_leaf]
         return cls(
             roots=numbers[starts],
@@ -69,7 +71,7 @@ class Forest:
             thresholds=splits["threshold"],
             children=numbers[np.column_stack([splits["left_child"] + offsets, splits["right_child"] + offsets])],
             gaps_go_right=splits["missing_go_to_left"] == 0,
-            values=np.concatenate([state["values"][:, 0] for state in states])[is_leaf],
+            values=values,
             classes_=classes,
         )
 
@@ -101,6 +103,14 @@ class Forest:
                 going = np.flatnonzero(nodes >= 0)
                 paths, nodes, rows = paths.take(going), nodes.take(going), rows.take(going)
         return ~ends.reshape(len(roots), len(X))
+
+
+def _shared_values(values: Array) -> tuple[Array, Array]:
+    """Return the leaves' values with one row for all the leaves of one class alone, and each leaf's row."""
+    classes = values.shape[1]
+    pure = (values.max(axis=1) == 1) & (np.count_nonzero(values, axis=1) == 1)
+    rows = np.where(pure, values.argmax(axis=1), classes + (~pure).cumsum() - 1)
+    return np.vstack([np.eye(classes), values[~pure]]), rows
 
 
 def dump(estimator: Any) -> State:

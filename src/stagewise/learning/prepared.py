@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from stagewise.config.params import Preprocess
-from stagewise.config.recipes import Recipe
+from stagewise.config.recipes import SCREEN, Recipe
 from stagewise.core.errors import StagewiseError
+from stagewise.core.imports import import_object
 from stagewise.core.prediction import Array
 from stagewise.dataset.schema import Feature
 from stagewise.dataset.table import Dataset
@@ -18,7 +19,7 @@ from stagewise.learning.frames import Learned, Naming, name_columns
 from stagewise.learning.preprocess import Preprocessor, TargetScale, bags_of, make_preprocessor, repeating
 from stagewise.learning.text_scores import fit_text_scorer
 
-CROSS_FITTED = {"many", "encoded"}
+CROSS_FITTED = {"many", "encoded", "crosses"}
 STOPPING_SHARE = 0.15
 MOST_REPEATED_ROWS = 200_000
 
@@ -58,8 +59,11 @@ class Prepared:
     def _fit(
         self, settings: Preprocess, features: list[Feature], X: Array, encoded: Sequence[int] = ()
     ) -> tuple[Any, Array]:
+        seed, screen = self._recipe.seed, None
+        if settings.screens:
+            screen = import_object(SCREEN).fit(X, self.y, classify=self.classes > 0, seed=seed)
         transformer = make_preprocessor(
-            settings, features, self._data.target, rows=len(X), seed=self._recipe.seed, encoded=encoded
+            settings, features, self._data.target, rows=len(X), seed=seed, encoded=encoded, screen=screen
         )
         columns = transformer.fit_transform(X, self.y)
         if self.truth.weights is not None:  # imputers take no weights, so they are fitted again on repeated rows

@@ -29,7 +29,7 @@ from stagewise.dataset.schema import Feature, Target
 from stagewise.dataset.words import LENGTHS, Bags, rows_of
 from stagewise.learning import transforms
 from stagewise.learning.frames import Learned, Naming
-from stagewise.learning.pairs import Pairs
+from stagewise.learning.pairs import Arithmetic, Crosses, Pairs
 from stagewise.learning.text_scores import TextScorer
 
 GAP_LEVEL = -1
@@ -48,9 +48,19 @@ def repeating(X: Array, features: list[Feature]) -> dict[int, int]:
 
 
 def make_preprocessor(
-    settings: Preprocess, features: list[Feature], target: Target, *, rows: int, seed: int, encoded: Sequence[int] = ()
+    settings: Preprocess,
+    features: list[Feature],
+    target: Target,
+    *,
+    rows: int,
+    seed: int,
+    encoded: Sequence[int] = (),
+    screen: Any = None,
 ) -> Any:
-    """Return an unfitted transformer: continuous, discrete, then categorical columns. `encoded` numbers come twice."""
+    """Return an unfitted transformer: continuous, discrete, then categorical columns.
+
+    `encoded` numbers come twice. A `screen` of the fitting rows chooses the pairs that the settings ask for.
+    """
     continuous, discrete, categories = (
         [index for index, feature in enumerate(features) if feature.role == role]
         for role in ("continuous", "discrete", "categorical")
@@ -94,6 +104,11 @@ def make_preprocessor(
         filler = SimpleImputer(strategy="median", keep_empty_features=True)
         pairs = Pairs(settings.pairs, bool(target.classes), seed)
         branches.append(("pairs", [filler, pairs, *scaler()], continuous + discrete))
+    if settings.arithmetic and len(chosen := screen.arithmetic_pairs(continuous + discrete, settings.arithmetic)):
+        branches.append(("arithmetic", [Arithmetic(chosen), *imputer("median"), *scaler()], continuous + discrete))
+    if settings.crosses and len(chosen := screen.category_pairs(categories + discrete, settings.crosses)):
+        steps = [Crosses(chosen), target_encoder(smooth=NUMBER_SMOOTHING), *scaler()]
+        branches.append(("crosses", steps, categories + discrete))
     if settings.flag_gaps:
         branches.append(("gaps", [MissingIndicator(error_on_new=False)], continuous + discrete))
     branches.append(("few", [category_imputer(), _encoder(settings)], few))

@@ -4,6 +4,7 @@ scikit-learn fits them. They are applied from these arrays, which every version 
 take most of a single row's time. Each is known by a tag, which saved models store.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import Any
@@ -18,6 +19,9 @@ Transform = dict[str, Any]  # its `tag` and its arguments
 Branch = dict[str, Any]  # some `columns`, and the `transforms` that they pass through
 
 EDGE = 1e-7  # of a rank, which keeps its normal score finite
+OPERATIONS = (np.divide, np.subtract, np.multiply, np.add)  # saved models store their numbers
+HUGE = 1e30  # in place of infinity
+GAP = -0.5  # in a cross, where no level or count has that value
 
 
 def branches_of(transformer: Any) -> list[Branch]:
@@ -54,6 +58,10 @@ def _transform_of(step: Any) -> Transform:
         case "TargetEncoder":
             unknown = np.atleast_1d(step.target_mean_)
             return {"tag": "look_up", "levels": step.categories_, "codes": step.encodings_, "unknown": unknown}
+        case "Arithmetic":
+            return {"tag": "arithmetic", "pairs": step.pairs}
+        case "Crosses":
+            return {"tag": "crosses", "pairs": step.pairs}
         case "Pairs":
             return {"tag": "pairs", "columns": step.columns_, "scales": step.spreads_}
     raise ValueError(f"no plain form of {type(step).__name__}")
@@ -117,6 +125,21 @@ def pairs(X: Array, columns: Array, scales: Array) -> Array:
     )
 
 
+def arithmetic(X: Array, pairs: Array) -> Array:
+    """Return a column for each row of `pairs`, which holds an operation's number and two columns."""
+    combined = np.empty((len(pairs), len(X)))
+    with np.errstate(all="ignore"):
+        for row, (way, a, b) in zip(combined, pairs):
+            OPERATIONS[way](X[:, a], X[:, b], out=row)
+    return np.clip(combined, -HUGE, HUGE, out=combined).T
+
+
+def crosses(X: Array, pairs: Array) -> Array:
+    """Return a value for each combination of two columns' values. Whole numbers never share one."""
+    known = np.where(np.isnan(X), GAP, X)
+    return known[:, pairs[:, 0]] * math.pi + known[:, pairs[:, 1]]
+
+
 _APPLY: dict[str, Callable[..., Array]] = {
     "fill": _fill,
     "stretch": lambda X, factors, shifts: X * factors + shifts,
@@ -127,4 +150,6 @@ _APPLY: dict[str, Callable[..., Array]] = {
     "one_hot": lambda X, levels: np.hstack([column[:, None] == known for column, known in zip(X.T, levels)]),
     "look_up": _look_up,
     "pairs": pairs,
+    "arithmetic": arithmetic,
+    "crosses": crosses,
 }

@@ -36,6 +36,12 @@ class StagedAdapter(Adapter):
     def length(self, candidate: Values) -> int:
         return (self.recipe.fixed | candidate).get(self.size, self._default_length)
 
+    def stretched(self, candidate: Values, factor: float) -> Values:
+        """Return the candidate at `factor` times its size. One that finds its own size stays as it is."""
+        if not self.has_stages(self.recipe.fixed | candidate):
+            return candidate
+        return candidate | {self.size: max(1, round(factor * self.length(candidate)))}
+
     @cached_property
     def _default_length(self) -> int:
         return self.build({}).get_params().get(self.size) or self.default_size

@@ -1,0 +1,56 @@
+"""The neural network: its gradient, what it can learn, and its manners as an estimator."""
+
+import numpy as np
+import pytest
+from autograd.test_util import check_grads
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from stagewise.learning.network.estimator import NetworkClassifier, NetworkRegressor
+from stagewise.learning.network.inputs import Encoding
+from stagewise.learning.network.layers import forward, initial_weights
+
+SMALL = {"rounds": 2, "width": 16, "members": 2, "bins": 4, "random_state": 0}
+
+
+@parametrize_with_checks(
+    [NetworkClassifier(**SMALL), NetworkRegressor(**SMALL)],
+    expected_failed_checks=lambda _: {"check_sample_weight_equivalence_on_dense_data": "batches are drawn by row"},
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_gradient_equals_finite_differences():
+    random = np.random.default_rng(0)
+    X = np.column_stack([random.normal(size=(12, 2)), random.integers(2, size=12)])
+    inputs = Encoding.fit(X, 3).apply(X, float)
+    weights = initial_weights(*inputs, np.zeros(2), members=3, width=5, depth=2, flip=False, random=random)
+    weights = {name: each.astype(float) for name, each in weights.items()}
+    check_grads(lambda weights: forward(weights, *inputs, split=True), modes=["rev"], order=1)(weights)
+
+
+def test_it_learns_a_wave_in_a_skewed_column_and_a_product():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1200, 4))
+    y = np.sin(4 * X[:, 0]) + X[:, 1] * X[:, 2]
+    X[:, 0] = np.exp(3 * X[:, 0])
+    network = NetworkRegressor(rounds=6, dropout=0, flip=False, embedding_rate=1, width=32, random_state=0)
+    assert network.fit(X[:900], y[:900]).score(X[900:], y[900:]) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_row_gets_the_same_finite_numbers_alone_and_in_a_batch(seed):
+    random = np.random.default_rng(seed)
+    kinds = [np.ones(90), random.integers(2, size=90), random.poisson(0.1, 90), 1e20 * random.standard_cauchy(90)]
+    X = np.column_stack(kinds[: 1 + seed % 4])
+    network = NetworkClassifier(**SMALL).fit(X, np.arange(90) % (2 + seed % 3))
+    new = np.vstack([X, -1e30 * X[:3], np.full_like(X[:1], 1e38)])
+    together = network.predict_proba(new)
+    np.testing.assert_allclose(together.sum(axis=1), 1)
+    np.testing.assert_allclose([network.predict_proba(row[None])[0] for row in new], together, rtol=1e-10)
+
+
+def test_weights_decide_between_rows_that_disagree():
+    X, y = np.tile(np.arange(10.0), 20)[:, None], np.arange(200) // 100
+    network = NetworkClassifier(**SMALL).fit(X, y, np.where(y, 9, 1))
+    assert network.predict_proba(X)[:, 1].mean() == pytest.approx(0.9, abs=0.03)
