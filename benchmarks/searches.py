@@ -20,7 +20,7 @@ from stagewise.search.grid import GridSearch
 
 import tables
 from baseline import grid_search
-from measure import CORES, Ratio, snakemake
+from measure import CORES, TINY, Ratio, snakemake
 
 SHARING = ("gbdt", "xgboost", "random_forest", "extra_trees", "bagging")
 
@@ -49,7 +49,7 @@ def against_grid_search(folder: Path, *models: str) -> Iterator[tuple[str, float
         for model in models:
             our_seconds, scores = timed(lambda model=model: ours(model))
             seconds, search = timed(lambda model=model: grid_search(experiment.load(), model, CORES))
-            np.testing.assert_allclose(scores.table("valid").mean(axis=1), search.cv_results_["mean_test_score"], 1e-5)
+            np.testing.assert_allclose(scores.table("valid").mean(axis=1), search.cv_results_["mean_test_score"], 1e-6)
             yield model, seconds, our_seconds
 
 

@@ -156,7 +156,7 @@ class Case:
 
     def assert_equal_to_the_library(self, preprocessor=None):
         scores, expected = self.search().run(), self.reference(preprocessor)
-        tolerance = 1e-6 if self.entry.recipe.kind in ("xgboost", "network") else 1e-9  # scored in single precision
+        tolerance = 1e-6 if self.entry.recipe.kind == "xgboost" else 1e-9  # it predicts in single precision
         for ours, theirs in (("valid", "test"), ("train", "train")):
             table = np.column_stack([expected[f"split{fold}_{theirs}_score"] for fold in range(len(self.splits))])
             np.testing.assert_allclose(scores.metric.sign * scores.table(ours), table, rtol=tolerance, atol=tolerance)

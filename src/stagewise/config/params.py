@@ -237,6 +237,7 @@ class Model(Section):
         "Give the refit this many times the chosen size, since it has more rows than a fold.", ge=0.1, le=10
     )
     seeds: int | None = _later_key("Average this many refits, each with another seed.", ge=1, le=100)
+    preferred: bool | None = _later_key("Submit this model in place of the leader, unless that is clearly better.")
     members: list[str] | None = _key(None, "A combiner's members. By default, every learner.", min_length=1)
     weights: list[float] | dict[str, float] | None = _key(
         None, "Weights of a `weighted_average` or `weighted_vote`, in order or by name. Learned by default."

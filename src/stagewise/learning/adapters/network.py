@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from stagewise.core.prediction import Array, Prediction
 from stagewise.learning.adapters.staged import StagedAdapter, Visit
 from stagewise.learning.network.estimator import NetworkClassifier, NetworkRegressor
@@ -18,13 +16,12 @@ class NetworkAdapter(StagedAdapter):
     size = "rounds"
 
     def watch(self, estimator: Any, data: Prepared, watched: Sequence[Array], visit: Visit) -> None:
-        # Single precision is enough for a score, and takes half the time.
-        readers = [partial(self.predict, estimator, X, np.float32) for X in watched]
+        readers = [partial(self.predict, estimator, X) for X in watched]
         for _ in estimator.fit_rounds(data.X, data.y, data.truth.weights):
             visit(readers)
 
-    def predict(self, estimator: Any, X: Array, dtype: Any = np.float64) -> Prediction:
-        outputs = estimator.outputs(X, dtype)
+    def predict(self, estimator: Any, X: Array) -> Prediction:
+        outputs = estimator.outputs(X)
         return Prediction.from_proba(outputs) if self.classes else Prediction(outputs)
 
     def dump(self, estimator: Any) -> State:

@@ -18,7 +18,7 @@ from stagewise.learning.network.layers import Weights, forward, initial_weights
 from stagewise.learning.network.optimiser import Optimiser
 
 BATCH_ROWS = 256  # shared out among the members
-PREDICTED_ROWS = 64  # at a time, which keeps the members' activations in the processor's cache
+PREDICTED_ROWS = 128  # at a time, which keeps the members' activations in the processor's cache
 MASK_ROWS = 4_096  # dropout takes its masks from a table of this many, since drawing them costs more than a layer
 WHOLE = {"rounds": 1_000, "members": 64, "width": 2_048, "depth": 8, "bins": 256}  # with their greatest values
 
@@ -83,13 +83,13 @@ class Network(BaseEstimator):
                 optimiser.step(backward(errors.reshape(by_member).astype(np.float32)))
             yield
 
-    def outputs(self, X: Array, dtype: Any = np.float64) -> Array:
+    def outputs(self, X: Array) -> Array:
         """Return the members' mean. Double precision gives a row the same numbers in any batch and on any machine."""
-        weights = {name: each.astype(dtype, copy=False) for name, each in self.weights_.items()}
+        weights = {name: each.astype(float, copy=False) for name, each in self.weights_.items()}
         means = []
         for first in range(0, len(X), PREDICTED_ROWS):
-            inputs = self.encoding_.apply(X[first : first + PREDICTED_ROWS], dtype)
-            means.append(self._link(forward(weights, *inputs, split=False).astype(float)).mean(axis=0))
+            inputs = self.encoding_.apply(X[first : first + PREDICTED_ROWS], float)
+            means.append(self._link(forward(weights, *inputs, split=False)).mean(axis=0))
         return self._finish(np.concatenate(means))
 
     def _check_params(self) -> None:
