@@ -7,6 +7,7 @@ The names listed here, and `stagewise.predict.predict`, are the public API.
 >>> project.leaderboard()  # doctest: +SKIP
 >>> project.export("model.zip")  # doctest: +SKIP
 >>> stagewise.load("model.zip").predict(test)  # doctest: +SKIP
+>>> stagewise.load("model.zip").explain(test)  # doctest: +SKIP
 """
 
 from importlib import import_module

@@ -54,15 +54,23 @@ def parser() -> argparse.ArgumentParser:
     read.add_argument("--day-first", action=argparse.BooleanOptionalAction)
     read.add_argument("--gap", dest="gaps", metavar="WORD", action="append", help="a spelling of a missing value")
 
-    predict = commands.add_parser("predict", help="predict new rows")
+    rows_to_csv = argparse.ArgumentParser(add_help=False)
+    rows_to_csv.add_argument("file", metavar="FILE", type=Path)
+    rows_to_csv.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help="the CSV file to write")
+    rows_to_csv.add_argument("--model", metavar="NAME", help=MODEL_HELP)
+
+    predict = commands.add_parser("predict", parents=[rows_to_csv], help="predict new rows")
     predict.set_defaults(command=_predict)
-    predict.add_argument("file", metavar="FILE", type=Path)
-    predict.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help="the CSV file to write")
-    predict.add_argument("--model", metavar="NAME", help=MODEL_HELP)
     predict.add_argument("--interval", metavar="COVERAGE", type=float, help="add lower and upper to a regression")
     form = predict.add_mutually_exclusive_group()
     form.add_argument("--probabilities", action="store_const", const=True, help="write a column per class")
     form.add_argument("--labels", dest="probabilities", action="store_const", const=False, help="write labels")
+
+    explain = commands.add_parser("explain", parents=[rows_to_csv], help="split each prediction among the columns")
+    explain.set_defaults(command=_explain)
+    explain.add_argument(
+        "--label", help="the class whose probability is explained; by default the positive, or each row's likeliest"
+    )
 
     export = commands.add_parser("export", help="write one file that predicts without the project")
     export.set_defaults(command=_export)
@@ -135,6 +143,14 @@ def _predict(arguments: argparse.Namespace) -> int:
         model, arguments.file, arguments.output, probabilities=arguments.probabilities, interval=arguments.interval
     )
     print(*notes, f"Wrote {rows:,} predictions of {model.card.model} to {arguments.output}.", sep="\n", file=sys.stderr)
+    return 0
+
+
+def _explain(arguments: argparse.Namespace) -> int:
+    from stagewise.predict import explain_file, named_model
+
+    notes = explain_file(named_model(arguments.model), arguments.file, arguments.output, label=arguments.label)
+    print(*notes, sep="\n", file=sys.stderr)
     return 0
 
 

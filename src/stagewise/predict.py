@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from stagewise.artifacts.tables import write_csv
 from stagewise.core import paths
 from stagewise.core.atomic import replacing
 from stagewise.core.errors import StagewiseError
@@ -80,10 +81,7 @@ def predict_file(
     model: Model, file: Path, out: Path, *, probabilities: bool | None = None, interval: float | None = None
 ) -> tuple[int, list[str]]:
     """Write predictions for a file, a batch at a time. Return how many, and notes on the rows."""
-    replaceable = out.is_file() and out.suffix.lower() in (".csv", ".txt")
-    check_writable(out, file)
-    if (out.exists() and not replaceable) or out.suffix.lower() in (".parquet", ".xlsx", ".gz", ".zip"):
-        raise StagewiseError(f"Predictions are written as plain CSV, which {out} does not name. End it in .csv.")
+    _check_csv(out, file)
     source, rows, notes = model.open(file), 0, list[str]()
     layout = model.layout(source, probabilities)
     with replacing(out) as partial, partial.open("wb") as written:
@@ -92,6 +90,30 @@ def predict_file(
             write_rows(written, batch.table(layout, model.schema.target))
             rows += len(batch.prediction)
     return rows, notes
+
+
+def explain_file(model: Model, file: Path, out: Path, *, label: str | None = None) -> list[str]:
+    """Write each row's contributions, a batch at a time. Return notes, of which the last says what was written."""
+    _check_csv(out, file)
+    explainer, rows, notes = model.explainer(label), 0, list[str]()
+    with replacing(out) as partial:
+        for table in model.explanations(model.open(file), explainer, notes):
+            if not rows:
+                write_csv(partial, table.column_names, [])
+            with partial.open("ab") as written:
+                write_rows(written, table)
+            rows += len(table)
+    return [
+        *notes,
+        f"Explained {rows:,} predictions of {model.card.model} in {out}. Each adds up to {explainer.subject}.",
+    ]
+
+
+def _check_csv(out: Path, file: Path) -> None:
+    replaceable = out.is_file() and out.suffix.lower() in (".csv", ".txt")
+    check_writable(out, file)
+    if (out.exists() and not replaceable) or out.suffix.lower() in (".parquet", ".xlsx", ".gz", ".zip"):
+        raise StagewiseError(f"The output is written as plain CSV, which {out} does not name. End it in .csv.")
 
 
 def export_model(model: Model, out: Path) -> None:

@@ -26,6 +26,8 @@ from stagewise.dataset.matrix import Rows, count_unseen, to_matrix, unseen_note
 from stagewise.dataset.schema import ID, Target
 from stagewise.dataset.submission import Layout
 from stagewise.model.card import Card
+from stagewise.model.explaining import Explainer
+from stagewise.model.parts import predict_parts
 from stagewise.reading.files import open_later
 from stagewise.reading.frames import open_frame, open_records
 from stagewise.reading.sources import InMemory, Renamed, Source
@@ -83,15 +85,41 @@ class Model:
         source, notes = self.open(rows), list[str]()
         layout, target = self.layout(source, probabilities), self.schema.target
         tables = [batch.table(layout, target) for batch in self.batches(source, notes, interval)]
+        labels = [name for name, label in layout.columns.items() if label is None]
+        return self._frame(tables, rows, source, notes, id=layout.id, labels=labels)
+
+    def explain(self, rows: Table, *, label: object = None) -> pd.DataFrame:
+        """Return the id, `baseline` and each original column's contribution. A row's add up to its prediction.
+
+        For classes, that is the probability of `label`. By default it is the positive one of two classes. Of more, it
+        is each row's likeliest, which a column with the target's name gives.
+
+        >>> model.explain(test).drop(columns=["customerID", "baseline"]).abs().mean()  # doctest: +SKIP
+        """
+        source, notes = self.open(rows), list[str]()
+        tables = list(self.explanations(source, self.explainer(label), notes))
+        return self._frame(tables, rows, source, notes, id=self.schema.id, labels=[self.schema.target.name])
+
+    def _frame(
+        self,
+        tables: list[pa.Table],
+        rows: Table,
+        source: Source,
+        notes: list[str],
+        *,
+        id: str | None,
+        labels: list[str],
+    ) -> pd.DataFrame:
+        """Return the answer for these rows, with ids and labels in the caller's types, and warn of the notes."""
         for note in notes:
-            warnings.warn(note, stacklevel=2)
-        predicted = pa.concat_tables(tables)
-        columns = {name: column.to_numpy() for name, column in zip(predicted.column_names, predicted.columns)}
-        for name, label in layout.columns.items():
-            if label is None and target.classes:
-                columns[name] = _typed_labels(columns[name], target.classes)
-        if layout.id and (ids := self._given_ids(rows, source)) is not None:
-            columns[layout.id] = ids
+            warnings.warn(note, stacklevel=3)
+        answer, classes = pa.concat_tables(tables), self.schema.target.classes
+        columns = {name: column.to_numpy() for name, column in zip(answer.column_names, answer.columns)}
+        for name in labels:
+            if classes and name in columns:
+                columns[name] = _typed_labels(columns[name], classes)
+        if id and (ids := self._given_ids(rows, source)) is not None:
+            columns[id] = ids
         return pd.DataFrame(columns, rows.index if isinstance(rows, pd.DataFrame) else None)
 
     def _given_ids(self, rows: Table, source: Source) -> Any:
@@ -139,15 +167,11 @@ class Model:
             raise StagewiseError(
                 f"An interval needs a regression of this release, and a coverage between 0 and 1. {remedy}"
             )
-        features, unseen = self.schema.features, Counter[str]()
-        tables, seen = read_features(source, self.schema, with_id=False, around_function=self.own_setting), []
-        while True:
+        features, unseen, seen = self.schema.features, Counter[str](), []
+        for table in self._features(source):
             with PROCESS:
-                if (table := next(tables, None)) is None:
-                    break
                 rows = Rows(*to_matrix(table, features))
-                with self.own_setting():
-                    prediction = self._predict(rows)
+                prediction = self._predict(rows)
             unseen += count_unseen(rows.X, features)
             seen.append(rows.X[thinned(len(rows.X), COMPARED_ROWS)].copy())
             if sum(map(len, seen)) > 5 * COMPARED_ROWS:
@@ -160,11 +184,26 @@ class Model:
         if self._profile and (moved := list(self._profile.moved(np.concatenate(seen)))):
             notes.append(f"Columns have moved since training, so predictions may be off: {listed(moved, most=12)}.")
 
+    def explainer(self, label: object = None) -> Explainer:
+        return Explainer(self._predict, self.schema, self._profile, label)
+
+    def explanations(self, source: Source, explainer: Explainer, notes: list[str]) -> Iterator[pa.Table]:
+        """Yield the contributions, and then add to `notes` what was left out of the rows or of the method."""
+        for features in self._features(source):
+            yield from explainer.tables(features, self.schema.id if ID in features.column_names else None)
+        notes += [*source.notes(), *explainer.notes()]
+
+    def _features(self, source: Source) -> Iterator[pa.Table]:
+        tables = read_features(source, self.schema, with_id=False, around_function=self.own_setting)
+        while True:
+            with PROCESS:
+                if (table := next(tables, None)) is None:
+                    return
+            yield table
+
     def _predict(self, rows: Rows) -> Prediction:
-        predictions: dict[str, Prediction] = {}
-        for name, part in self._parts.items():
-            predictions[name] = part.predict([predictions[member] for member in part.about.recipe.members] or rows)
-        return predictions[self.card.model]
+        with self.own_setting():
+            return predict_parts(self._parts, rows)
 
     @contextmanager
     def own_setting(self) -> Iterator[None]:

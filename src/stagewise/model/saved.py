@@ -1,7 +1,6 @@
 """A project's model, as its results hold it now."""
 
 import json
-from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from stagewise.core.imports import USER_CODE
 from stagewise.core.versions import distribution
 from stagewise.model.card import Card, Form
 from stagewise.model.model import Model
+from stagewise.model.parts import with_members
 from stagewise.provenance.currency import Currency
 
 # What predicting imports, beside the libraries of the model's own kinds.
@@ -43,7 +43,7 @@ def load_saved(root: Path, name: str | None = None) -> tuple[Model, list[Path]]:
     files = currency.files
     currency = Currency(root, project)  # whose stamps are then those of this model alone
     currency.require_model(name)
-    parts = list(dict.fromkeys(_with_members(project, name)))
+    parts = with_members(project.entries, name)
     # The model comes first among the outputs of a refit.
     saved = {part: next(iter(currency.stamps[f"refit_{part}"].outputs)) for part in parts}
     states = {part: read_state(root / file, file) for part, file in saved.items()}
@@ -86,12 +86,6 @@ def load_saved(root: Path, name: str | None = None) -> tuple[Model, list[Path]]:
     return Model(card, states, root, str(root)), [
         root / path for path in {experiment.PARAMS_FILE, *files, *currency.files}
     ]
-
-
-def _with_members(project: Experiment, name: str) -> Iterator[str]:
-    for member in project.entries[name].recipe.members:
-        yield from _with_members(project, member)
-    yield name
 
 
 def _estimators(state: State) -> list[State]:

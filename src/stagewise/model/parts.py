@@ -1,0 +1,22 @@
+"""A model as its parts: the learners and combiners that it is made of."""
+
+from collections.abc import Mapping
+
+from stagewise.artifacts.model_file import Part
+from stagewise.config.recipes import Entry
+from stagewise.core.prediction import Prediction
+from stagewise.dataset.matrix import Rows
+
+
+def with_members(entries: Mapping[str, Entry], name: str) -> list[str]:
+    """Return a model and all its members, each after its own."""
+    below = (part for member in entries[name].recipe.members for part in with_members(entries, member))
+    return list(dict.fromkeys([*below, name]))
+
+
+def predict_parts(parts: Mapping[str, Part], rows: Rows) -> Prediction:
+    """Return what the last part predicts. Each must come after its members."""
+    predictions: dict[str, Prediction] = {}
+    for name, part in parts.items():
+        predictions[name] = part.predict([predictions[member] for member in part.about.recipe.members] or rows)
+    return predictions[name]
