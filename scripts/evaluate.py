@@ -5,14 +5,14 @@ import numpy as np
 from stagewise.artifacts.evaluation_outputs import write_evaluation
 from stagewise.artifacts.inputs import Inputs
 from stagewise.artifacts.outcomes import Notes
-from stagewise.artifacts.tables import read_json, read_parquet, write_csv
+from stagewise.artifacts.tables import read_json, write_csv
 from stagewise.config.recipes import Recipe
 from stagewise.core.job import Job
 from stagewise.evaluation.baseline import Baseline
 from stagewise.evaluation.scoring import all_scorers, padded, score_all
 from stagewise.learning.adapters.plain import adapter_for
 from stagewise.learning.fitting import fit_for_holdout
-from stagewise.report.plotting import save_png, staged_figure
+from stagewise.report.staged_png import write_staged_png
 
 
 def main(job: Job, *, recipe: Recipe, metric: str) -> None:
@@ -20,8 +20,9 @@ def main(job: Job, *, recipe: Recipe, metric: str) -> None:
     chosen = inputs.chosen
     adapter = adapter_for(recipe, inputs.target)
     fit = fit_for_holdout(adapter, chosen.values, inputs.data, inputs.splits, inputs.target.scorer(metric))
-    probes = np.column_stack([column.to_numpy() for column in read_parquet(job.inputs["probes"]).columns])
-    predictions = fit.predictions | {"probes": fit.learner.predict(probes, inputs.data.bags)}
+    survey, predictions = read_json(job.inputs["survey"], Baseline), dict(fit.predictions)
+    if survey.plane:
+        predictions["plane"] = fit.learner.predict(survey.plane.rows(), inputs.data.bags)
     extra = {}
     if fit.out_of_bag:
         rows, prediction = fit.out_of_bag
@@ -44,7 +45,5 @@ def main(job: Job, *, recipe: Recipe, metric: str) -> None:
         length = max(map(len, curves.values()))
         curves = {part: padded(curve, length) for part, curve in curves.items()}
         write_csv(job.outputs["staged"], ["stage", *curves], zip(range(1, length + 1), *curves.values()))
-        stump = read_json(job.inputs["survey"], Baseline).stump
-        save_png(
-            staged_figure(curves, inputs.target.scorer(metric).metric, stump, stopped_at), job.outputs["staged_plot"]
-        )
+        title = inputs.target.scorer(metric).metric.title
+        write_staged_png(job.outputs["staged_plot"], curves, title, survey.stump["cv"], stopped_at)

@@ -2,31 +2,39 @@
 
 import json
 
-import numpy as np
 import pandas as pd
 
 from stagewise.artifacts.inputs import Inputs
 from stagewise.artifacts.leaderboard import leader, read_leaderboard
+from stagewise.artifacts.model_file import from_state, read_state
 from stagewise.artifacts.outcomes import Chosen, Notes
-from stagewise.artifacts.tables import read_json, read_parquet, write_csv
+from stagewise.artifacts.some_rows import read_rows
+from stagewise.artifacts.tables import read_json, write_csv
 from stagewise.config.params import Params
 from stagewise.config.recipes import Entry
+from stagewise.core.imports import user_modules
 from stagewise.core.job import Job
 from stagewise.dataset.file_schema import FileSchema
-from stagewise.dataset.table import Dataset
+from stagewise.dataset.matrix import Rows, to_matrix
 from stagewise.dataset.training import Intake
 from stagewise.evaluation.audit import Audit
 from stagewise.evaluation.baseline import Baseline
+from stagewise.evaluation.black_box import BlackBox
+from stagewise.model.parts import predict_parts, with_members
 from stagewise.provenance.stamp import Stamp
-from stagewise.report.figures import MOST_DOTS, Points
+from stagewise.report.explanation import PROBED_ROWS, Explanation, explain
+from stagewise.report.mistakes import worst_positions, worst_table
 from stagewise.report.page import make_page
 from stagewise.report.plot_data import plot_tables
-from stagewise.report.results import ModelResult, Results
+from stagewise.report.results import ModelResult, Results, Sample
 
 
-def main(job: Job, *, params: Params, metric: str, entries: dict[str, Entry]) -> None:
+def main(job: Job, *, params: Params, metric: str, entries: dict[str, Entry], version: str) -> None:
     inputs, board = Inputs(job), job.inputs["leaderboard"]
+    models = {row["model"]: _model(inputs, row["model"], entries[row["model"]]) for row in read_leaderboard(board)}
+    positions, rows = Sample.choose(inputs.splits, len(inputs.schema.features))
     results = Results(
+        version=version,
         params=params,
         schema=read_json(job.inputs["schema"], FileSchema),
         metric=inputs.target.scorer(metric).metric,
@@ -35,19 +43,25 @@ def main(job: Job, *, params: Params, metric: str, entries: dict[str, Entry]) ->
         intake=read_json(job.inputs["intake"], Intake),
         audit=read_json(job.inputs["audit"], Audit),
         survey=read_json(job.inputs["survey"], Baseline),
-        models={row["model"]: _model(inputs, row["model"], entries[row["model"]]) for row in read_leaderboard(board)},
-        leader=leader(board),
+        sample=Sample(positions, rows, read_rows(job.inputs["train"], rows), inputs.schema.features),
+        models=models,
+        submitted=models[params.submit.model or leader(board)],
     )
+    explained = dict.fromkeys([results.submitted.name, *params.report.importance])
+    explanations = {name: _explanation(job, results, entries, name) for name in explained}
+    worst = worst_positions(results)
+    leading = list(explanations[results.submitted.name].importance)
+    table = worst_table(results, worst, read_rows(job.inputs["train"], results.validated[worst]), leading)
     stamps = [read_json(path, Stamp) for name, path in job.inputs.items() if name.endswith("_stamp")]
-    job.outputs["report"].write_text(make_page(results, _points(inputs, results), stamps, job.threads), "utf-8")
+    job.outputs["report"].write_text(make_page(results, explanations, table, stamps, job.threads), "utf-8")
     for name, model in results.models.items():
-        for kind, (header, rows) in plot_tables(results, model).items():
-            write_csv(job.outputs[f"{name}/{kind}"], header, rows)
+        for kind, (header, lines) in plot_tables(results, model).items():
+            write_csv(job.outputs[f"{name}/{kind}"], header, lines)
 
 
 def _model(inputs: Inputs, name: str, entry: Entry) -> ModelResult:
     files = {key.removeprefix(f"{name}/"): path for key, path in inputs.paths.items() if key.startswith(f"{name}/")}
-    parts = inputs.predictions.read_parts(files["judged"], ("holdout", "probes"))
+    parts = inputs.predictions.read_parts(files["judged"], ("holdout", "plane"))
     return ModelResult(
         name=name,
         entry=entry,
@@ -58,15 +72,14 @@ def _model(inputs: Inputs, name: str, entry: Entry) -> ModelResult:
         staged=pd.read_csv(files["staged"], engine="pyarrow") if "staged" in files else None,
         out_of_fold=inputs.predictions.read(files["out_of_fold"])[inputs.splits.out_of_fold.first_repeat],
         holdout=parts.get("holdout"),
-        probes=parts["probes"],
+        plane=parts.get("plane"),
     )
 
 
-def _points(inputs: Inputs, results: Results) -> Points | None:
-    if not (features := [inputs.schema.features[index] for index in results.survey.probes.axes]):
-        return None
-    X = np.column_stack(
-        [column.to_numpy() for column in read_parquet(inputs.paths["train"], [each.name for each in features]).columns]
-    )
-    rows = Dataset(X, inputs.y, features, inputs.target).sample(inputs.splits.train, MOST_DOTS, seed=0)
-    return Points(X[rows, 0], X[rows, 1], inputs.y[rows])
+def _explanation(job: Job, results: Results, entries: dict[str, Entry], name: str) -> Explanation:
+    """Ask the saved model about made-up rows."""
+    files = {part: job.inputs[f"{part}/model"] for part in with_members(entries, name)}
+    parts = {part: from_state(read_state(file, str(file)), str(file), user_modules()) for part, file in files.items()}
+    X, bags = to_matrix(results.sample.table[:PROBED_ROWS], results.schema.features)
+    box = BlackBox(lambda rows: predict_parts(parts, Rows(rows, bags)), results.schema)
+    return explain(results, box, X, with_effects=name == results.submitted.name)

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from stagewise.core.metrics import METRICS, Scorer
 from stagewise.core.prediction import Prediction
-from stagewise.evaluation.uncertainty import PairedTest, interval
+from stagewise.evaluation.uncertainty import Estimate, PairedTest, interval
 
 TRIALS = 200
 
@@ -39,5 +39,18 @@ def test_the_paired_test_tells_apart_only_models_that_differ(rows, worse, least,
     for _ in range(TRIALS):
         truth, best = draw(random, rows, "rmse")
         one, other = (Prediction(best.value + noise * random.normal(size=rows)) for noise in (0.5, 0.5 * worse))
-        told += PairedTest(scorer, truth, one).differs(other)
+        told += PairedTest(scorer, truth, one).compare(other).differs
     assert least <= told / TRIALS <= most
+
+
+@pytest.mark.parametrize(("harder", "least", "most"), [(1, 0, 0.12), (1.5, 0.9, 1)])
+def test_two_scores_disagree_only_if_their_rows_differ(harder, least, most):
+    random, scorer, told, trials = np.random.default_rng(0), Scorer(METRICS["rmse"], None), 0, 60
+    for _ in range(trials):
+        estimates = []
+        for rows, scale in ((600, 1), (150, harder)):
+            truth, prediction = scale * random.normal(size=rows), Prediction(np.zeros(rows))
+            score, around = scorer(truth, prediction), PairedTest(scorer, truth, prediction).compare(prediction)
+            estimates.append(Estimate(score, score + around.low, score + around.high))
+        told += estimates[0].disagrees_with(estimates[1])
+    assert least <= told / trials <= most

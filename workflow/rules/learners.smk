@@ -80,7 +80,6 @@ for model in LEARNERS:
             chosen=f"results/models/{model}/chosen.json",
             out_of_fold=f"results/models/{model}/out_of_fold.parquet",
             full=f"results/models/{model}/full.parquet",
-            probes="data/processed/probes.parquet",
             survey="data/processed/survey.json",
         output:
             **only_if(HAS_CLASSES, per_class=f"results/models/{model}/per_class.csv"),

@@ -74,11 +74,10 @@ rule split:
 
 
 rule survey:
-    """Score a stump as the baseline, and make the rows for decision regions and importance."""
+    """Score a stump as the baseline, and choose the plane of the decision regions."""
     input:
         **DATASET,
     output:
-        probes="data/processed/probes.parquet",
         survey="data/processed/survey.json",
         stamp="data/processed/survey.stamp.json",
     log:

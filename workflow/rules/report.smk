@@ -63,10 +63,12 @@ rule render:
             metrics="results/models/{model}/metrics.json",
             judged="results/models/{model}/judged.parquet",
             notes="results/models/{model}/notes.json",
+            model="results/models/{model}/model.zip",
             search_stamp="results/models/{model}/search.stamp.json",
             refit_stamp="results/models/{model}/refit.stamp.json",
             evaluate_stamp="results/models/{model}/evaluate.stamp.json",
         ),
+        **per_model(RECIPES if DATA.test else [], submit_stamp="results/models/{model}/submit.stamp.json"),
         **per_model(STAGED, staged="results/models/{model}/staged.csv"),
         survey="data/processed/survey.json",
         intake="data/processed/intake.json",
@@ -76,6 +78,8 @@ rule render:
         clean_stamp="data/processed/clean.stamp.json",
         split_stamp="data/processed/split.stamp.json",
         survey_stamp="data/processed/survey.stamp.json",
+        leaderboard_stamp="results/stamps/leaderboard.stamp.json",
+        submission_stamp="results/stamps/submission.stamp.json",
     output:
         **per_model(STAGED, staged="results/plots/staged/{model}.csv"),
         **per_model(

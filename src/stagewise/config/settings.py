@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, replace
+from importlib import metadata
 from typing import Any
 
 from stagewise.config.experiment import Experiment
@@ -97,10 +98,10 @@ def audit(experiment: Experiment) -> Settings:
 
 
 def render(experiment: Experiment) -> Settings:
-    return Settings(
-        {"params": experiment.params, "metric": experiment.metric, "entries": experiment.entries},
-        metric_modules(experiment.metric),
-    )
+    values = {"params": experiment.params, "metric": experiment.metric, "entries": experiment.entries}
+    # It predicts with the submitted model, which may be any of them.
+    imports = {module for model in experiment.entries for module in _imports(experiment, model)}
+    return Settings(values | {"version": metadata.version("stagewise")}, tuple(sorted(imports)))
 
 
 def _if_set(**values: Any) -> dict[str, Any]:
@@ -138,7 +139,12 @@ def _of_model(experiment: Experiment, model: str, **values: Any) -> Settings:
         recipe.members,
         params.submit.threshold,
     ]
+    digest = of_text(json.dumps(written, sort_keys=True))[:16]
+    return Settings({"recipe": recipe} | values, _imports(experiment, model), model, digest)
+
+
+def _imports(experiment: Experiment, model: str) -> tuple[str, ...]:
+    recipe = experiment.entries[model].recipe
     named = (recipe.traits.adapter, recipe.estimator, recipe.preprocess.transformer if recipe.preprocess else None)
     screen = SCREEN if recipe.preprocess and recipe.preprocess.screens else None
-    imports = (*(module_of(path) for path in (*named, screen) if path), *metric_modules(experiment.metric))
-    return Settings({"recipe": recipe} | values, imports, model, of_text(json.dumps(written, sort_keys=True))[:16])
+    return (*(module_of(path) for path in (*named, screen) if path), *metric_modules(experiment.metric))

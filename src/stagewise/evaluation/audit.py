@@ -32,20 +32,23 @@ def audit_data(data: Dataset, splits: Splits, test: Array | None) -> Audit:
     if test is not None:
         ours, theirs = (X[:: max(1, len(X) // SAMPLE_ROWS)] for X in (data.X, test))
         drift = distances(ours, theirs, data.features)
-    twins = _twins([*data.X.T, data.y], sides)
-    by_chance = twins and _twins([*map(random.permutation, data.X.T), data.y], sides)
+    twins, by_chance = _twins([*data.X.T, data.y], sides), 0.0
+    if twins:
+        # Rows may match because the features take few values. Shuffled columns show that, and so do rows that match
+        # in every feature and differ in the target, which copies cannot.
+        by_chance = max(_twins([*map(random.permutation, data.X.T), data.y], sides), _twins(list(data.X.T), data.y))
     return Audit(
         gaps={name: float(np.isnan(column).mean()) for name, column in zip(names, data.X.T)},
         test_rows=None if test is None else len(test),
         findings=[
             *findings.giveaway(data, giveaways(data, splits.train)),
-            *findings.duplicates(twins, by_chance),
-            *findings.drift(drift),
+            *findings.duplicates(twins, by_chance, related=splits.by_time or splits.groups is not None),
+            *findings.drift(data, drift),
         ],
     )
 
 
 def _twins(columns: list[Array], sides: Array) -> float:
-    """Return the share of rows with an identical row on the other side of a split."""
+    """Return the share of rows with an identical row on another side: of a split, or of the target."""
     seen = pd.Series(sides).groupby(row_hashes(columns), sort=False)
     return float((seen.transform("min") != seen.transform("max")).mean())

@@ -1,19 +1,19 @@
-"""What every model is measured against: a stump, and the same made-up rows."""
+"""What every model is measured against: a stump, and the same plane of made-up rows."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
 
 from stagewise.config.kinds import KINDS
 from stagewise.config.params import Preprocess
 from stagewise.core.errors import StagewiseError
 from stagewise.core.imports import import_object
-from stagewise.core.prediction import perfect_prediction
+from stagewise.core.prediction import Array, perfect_prediction
+from stagewise.core.truth import Truth
 from stagewise.dataset.folds import Splits
 from stagewise.dataset.table import Dataset
-from stagewise.evaluation.probes import Probes
-from stagewise.learning.estimators import predict
+from stagewise.evaluation.regions import Plane
+from stagewise.learning.estimators import Values, predict
 from stagewise.learning.preprocess import TargetScale, make_preprocessor
 from stagewise.reading.levels import is_number
 
@@ -22,22 +22,37 @@ STUMP_ROWS = 20_000
 
 @dataclass(frozen=True)
 class Baseline:
-    probes: Probes
-    stump: float  # on the holdout, or on the training rows if there is none
+    plane: Plane | None
+    stump: dict[str, float]  # its score by part: `cv`, and `holdout` if there is one
 
 
-def score_stump(data: Dataset, splits: Splits, metric: str) -> float:
+def score_stump(data: Dataset, splits: Splits, metric: str) -> dict[str, float]:
+    """Return the scores of a tree of one split. Its classes are balanced only if that cross-validates better."""
     form = KINDS["stump"].form(data.target.task)
     assert form is not None
-    rows = data.sample(splits.train, STUMP_ROWS, seed=0)
-    scored = data.sample(splits.holdout, 5 * STUMP_ROWS, seed=0) if len(splits.holdout) else rows
-    scale = TargetScale(log=metric == "rmsle")
+    scale, scorer = TargetScale(log=metric == "rmsle"), data.target.scorer(metric)
+    rows, held = (data.sample(part, STUMP_ROWS, seed=0) for part in (splits.train, splits.holdout))
+    # Preprocessed once for all folds: filling and scaling hardly move one split, and target encoding is cross-fitted.
     preprocessor = make_preprocessor(Preprocess(), data.features, data.target, rows=len(rows), seed=0)
-    stump = make_pipeline(preprocessor, import_object(form.estimator)(**form.fixed, random_state=0))
-    stump.fit(data.X[rows], scale.forward(data.y[rows]))
-    return data.target.scorer(metric)(
-        data.truth[scored], scale.back(predict(stump, data.X[scored], len(data.target.classes)))
+    y, truth = scale.forward(data.y[rows]), data.truth[rows]
+    X = preprocessor.fit_transform(data.X[rows], y)
+
+    def score(options: Values, fitted: Array | slice, scored: Array, actual: Truth) -> float:
+        stump = import_object(form.estimator)(**options, random_state=0).fit(X[fitted], y[fitted])
+        return scorer(actual, scale.back(predict(stump, scored, len(data.target.classes))))
+
+    sides = (
+        (np.isin(rows, splits.fitting(fold)), np.isin(rows, splits.validating(fold)))
+        for fold in range(splits.per_repeat)
     )
+    folds = [(fitted, scored) for fitted, scored in sides if fitted.any() and scored.any()]
+    stumps = [form.fixed | {"class_weight": None}, form.fixed] if data.target.classes else [form.fixed]
+    cv = [np.mean([score(each, fitted, X[scored], truth[scored]) for fitted, scored in folds]) for each in stumps]
+    best = np.argmax(scorer.metric.sign * np.array(cv))
+    scores = {"cv": float(cv[best])}
+    if len(held):
+        scores["holdout"] = score(stumps[best], slice(None), preprocessor.transform(data.X[held]), data.truth[held])
+    return scores
 
 
 def check_metric(data: Dataset, metric: str, tune_threshold: bool) -> None:

@@ -76,6 +76,13 @@ def paired_interval(*models: tuple[Scorer, Truth, Prediction]) -> tuple[float, f
     return difference, low, high
 
 
+@dataclass(frozen=True)
+class Comparison:
+    differs: bool  # from the reference
+    low: float  # the 95% interval of its own score, less that score
+    high: float
+
+
 class PairedTest:
     """Compares models with one of them, on the same resamples of the same rows."""
 
@@ -88,6 +95,24 @@ class PairedTest:
         self._score = scorer(truth, reference)
         self._deviations = self._resampler.deviations(scorer, truth, reference, self.RESAMPLES)
 
-    def differs(self, prediction: Prediction) -> bool:
-        gaps = self._resampler.deviations(self._scorer, self._truth, prediction, self.RESAMPLES) - self._deviations
-        return bool(abs(self._scorer(self._truth, prediction) - self._score) > Z * np.nanstd(gaps))
+    def compare(self, prediction: Prediction) -> Comparison:
+        deviations = self._resampler.deviations(self._scorer, self._truth, prediction, self.RESAMPLES)
+        if np.isnan(deviations - self._deviations).all():
+            return Comparison(False, np.nan, np.nan)
+        gap = abs(self._scorer(self._truth, prediction) - self._score)
+        low, high = np.nanquantile(deviations, [0.025, 0.975])
+        return Comparison(bool(gap > Z * np.nanstd(deviations - self._deviations)), low, high)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score with its 95% interval."""
+
+    score: float
+    low: float
+    high: float
+
+    def disagrees_with(self, other: "Estimate") -> bool:
+        """Whether two scores, from different rows, are further apart than their intervals allow."""
+        lower, higher = sorted((self, other), key=lambda each: each.score)
+        return bool(higher.score - lower.score > np.hypot(lower.high - lower.score, higher.score - higher.low))

@@ -7,10 +7,10 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from stagewise.core.prediction import REJECTED, Array, Prediction, thinned
 from stagewise.dataset.schema import Target
-from stagewise.report.results import ModelResult, Results
+from stagewise.report.results import Results
 
 POINTS = 120
-CURVE_ROWS = 50_000
+CURVE_ROWS, POOLED_VALUES = 50_000, 200_000
 CALIBRATION_BINS = 10
 
 Line = tuple[Array, Array]
@@ -26,10 +26,11 @@ class Chances:
     @classmethod
     def of(cls, truth: Array, prediction: Prediction, label: int | None) -> "Chances":
         """Take one class against the rest, or with no label every class against the rest, pooled."""
-        some = thinned(len(truth), CURVE_ROWS)
+        classes = prediction.probabilities().shape[1]
+        some = thinned(len(truth), CURVE_ROWS if label is not None else POOLED_VALUES // classes)
         truth, proba = truth[some], prediction.probabilities()[some]
         if label is None:
-            return cls((truth[:, None] == np.arange(proba.shape[1])).ravel(), proba.ravel())
+            return cls((truth[:, None] == np.arange(classes)).ravel(), proba.ravel())
         return cls(truth == label, proba[:, label])
 
     @property
@@ -74,15 +75,3 @@ def disagreement(results: Results, names: list[str]) -> Array:
     if results.schema.target.classes:
         return np.array([[np.mean(one != other) for other in values] for one in values])
     return np.array([[np.abs(one - other).mean() for other in values] for one in values])
-
-
-def importance(results: Results, model: ModelResult) -> dict[str, float]:
-    """Return how much worse the score gets when each column is shuffled, the largest first."""
-    probes = results.survey.probes
-    truth = results.truth[np.array(probes.rows)]
-    intact = results.scorer(truth, model.probes[probes.intact])
-    losses = {}
-    for index, column in enumerate(probes.columns):
-        scores = [results.scorer(truth, model.probes[probes.shuffled(index, each)]) for each in range(probes.shuffles)]
-        losses[column] = results.metric.sign * (intact - float(np.mean(scores)))
-    return dict(sorted(losses.items(), key=lambda item: -item[1])) if np.isfinite(intact) else {}

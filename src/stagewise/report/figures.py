@@ -1,178 +1,162 @@
-"""The report's plots."""
+"""The plots of one model."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 
 from stagewise.core.prediction import Array, Prediction, thinned
-from stagewise.evaluation.probes import SLICE_SIDE
-from stagewise.report.curves import Line
-from stagewise.report.plotting import COLOURS, GREY, legend, new_figure, shortened
+from stagewise.dataset.submission import REJECTED_LABEL
+from stagewise.report.charts import FIRST, GUIDE, Axis, Chart, DotPlot, Series, Span, Style, unit_axis
+from stagewise.report.curves import Chances, Line
+from stagewise.report.numbers import RATE, NumberFormat
 from stagewise.report.results import ModelResult, Results
 
-MARKERS = {"o": "●", "^": "▲", "s": "■", "D": "◆", "v": "▼"}
-MOST_DOTS = 300
-MOST_VALUES = 10  # of one parameter
-
-Style = tuple[str, str, str]  # label, colour, dash
-
-
-@dataclass(frozen=True)
-class Points:
-    """Some labelled rows, on the two features of the decision regions."""
-
-    across: Array
-    up: Array
-    y: Array
+MOST_PARAMETERS, MOST_VALUES = 8, 10
+MOST_CURVES = 6  # past this many classes, their curves are pooled
+REGION_DOTS, WORST_DOTS = 300, 50
+BANDS = 6  # of a regression's predictions on the plane; style.css has a colour for each
+PART_STYLES = {"cv": FIRST, "train": Style.numbered(1), "holdout": Style.numbered(2)}
+PART_TITLES = {"cv": "cross-validated", "train": "train", "holdout": "holdout"}
+PART_ROWS = {"cv": "out-of-fold rows", "holdout": "holdout rows"}
 
 
-def class_style(label: int) -> tuple[str, str]:
-    """Return a colour and a marker. Their counts share no factor, so 40 classes all differ."""
-    return COLOURS[label % len(COLOURS)], list(MARKERS)[label % len(MARKERS)]
-
-
-def unit_square(lines: Mapping[Style, Line], across: str, up: str, *, diagonal: bool, dots: bool = False) -> Figure:
-    figure, axes = new_figure(across, up, top=0.3 + 0.15 * (len(lines) > 3))
-    if diagonal:
-        axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
-    for (label, colour, dash), line in lines.items():
-        marker = "o" if dots or len(line[0]) < 3 else ""
-        axes.plot(*line, linestyle=dash, color=colour, label=shortened(label, 16), marker=marker, markersize=3)
-    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    legend(axes, columns=3)
-    return figure
-
-
-def parameter_effects(results: Results, model: ModelResult) -> Figure:
+def parameter_scores(results: Results, model: ModelResult) -> DotPlot:
     """Draw, for each value of each searched parameter, its candidates' range of scores and their best."""
-    rows: list[tuple[str, Array | None, bool]] = []
-    for key, values in list(model.searched.items())[:8]:
+    best, groups = np.min if results.metric.loss else np.max, {}
+    for key, values in list(model.searched.items())[:MOST_PARAMETERS]:
         chosen = repr(model.chosen.values.get(key))
         shown = {repr(values[index]) for index in np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)}
-        rows.append((key, None, False))
-        rows += [
-            (str(value), model.scores_at(key, value), repr(value) == chosen)
+        groups[key] = [
+            Span(_parameter(value), best(scores), scores.min(), scores.max(), repr(value) == chosen)
             for value in values
-            if repr(value) in {*shown, chosen}
+            if repr(value) in {*shown, chosen} and len(scores := model.scores_at(key, value))
         ]
-    figure, axes = new_figure(
-        f"cross-validated {results.metric.title}", "", height=max(2.0, 0.85 + 0.15 * len(rows)), top=0.3
+    caption = "Best score by searched parameter, on a line that spans its candidates. The chosen value is bold."
+    return DotPlot.of(caption, results.metric.title, results.number, groups)
+
+
+def _parameter(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else "null" if value is None else str(value)
+
+
+def staged_chart(results: Results, caption: str, curves: list[Series], part: str, up: Axis) -> Chart:
+    """Draw scores by the number of learners, with the stump's score on `part`."""
+    longest, stump = max(np.max(curve.across) for curve in curves), results.survey.stump[part]
+    ends = (f"{curve.label} {results.number(np.ravel(curve.up)[-1])}" for curve in curves)
+    log = longest >= 20
+    return Chart(
+        caption,
+        f"At the last learner: {', '.join(ends)}. A stump scores {results.number(stump)}.",
+        Axis("learners (log scale)" if log else "learners", 0.9, 1.1 * longest, log=log, whole=True),
+        up,
+        [*curves, Series([0.9, 1.1 * longest], [stump, stump], GUIDE, "a stump")],
     )
-    axes.set(yticks=[], ylim=(len(rows) - 0.4, -0.6))
-    axes.spines["left"].set_visible(False)
-    for height, (text, scores, _) in enumerate(rows):
-        heading = scores is None
-        axes.text(
-            -0.2 if heading else -0.02,
-            height,
-            shortened(text, 50 if heading else 10),
-            transform=axes.get_yaxis_transform(),
-            ha="left" if heading else "right",
-            va="center",
-            fontsize=8,
-            fontweight="bold" if heading else "normal",
-        )
-    scored = [
-        (height, scores, chosen)
-        for height, (_, scores, chosen) in enumerate(rows)
-        if scores is not None and len(scores)
+
+
+def staged_curves(results: Results, model: ModelResult) -> Chart:
+    curves = [
+        Series(*line, PART_STYLES[part], title, dots=len(line[0]) == 1)
+        for part, title in PART_TITLES.items()
+        if (line := model.staged_line(part))
     ]
-    best = np.min if results.metric.loss else np.max
-    axes.hlines(
-        [row[0] for row in scored],
-        [row[1].min() for row in scored],
-        [row[1].max() for row in scored],
-        color="#bbbbbb",
-        label="all candidates",
-    )
-    for label, is_chosen, marker, colour in (
-        ("best", False, "o", COLOURS[0]),
-        ("chosen", True, "D", COLOURS[5]),
-    ):
-        these = [row for row in scored if row[2] == is_chosen]
-        axes.plot(
-            [best(row[1]) for row in these],
-            [row[0] for row in these],
-            marker,
-            color=colour,
-            markersize=4,
-            label=label,
-        )
-    legend(axes)
-    return figure
+    up = Axis.around(results.metric.title, results.survey.stump["cv"], *(curve.up for curve in curves))
+    return staged_chart(results, "Score after each learner", curves, "cv", up)
 
 
-def residual_figures(truth: Array, prediction: Prediction, name: str) -> tuple[Figure, Figure]:
-    some = thinned(len(truth), MOST_DOTS)
-    actual, predicted = truth[some], prediction.value[some]
-    fit, axes = new_figure(f"actual {name}", "predicted", top=0.1)
-    axes.plot(*[[actual.min(), actual.max()]] * 2, ":", color=GREY, linewidth=1)
-    axes.plot(actual, predicted, ".", color=COLOURS[0], markersize=4, markeredgewidth=0)
-    residuals, axes = new_figure(f"predicted {name}", "actual − predicted", top=0.1)
-    axes.axhline(0, linestyle=":", color=GREY, linewidth=1)
-    axes.plot(predicted, actual - predicted, ".", color=COLOURS[0], markersize=4, markeredgewidth=0)
-    return fit, residuals
-
-
-def regions(results: Results, model: ModelResult, points: Points) -> Figure:
-    probes, target = results.survey.probes, results.schema.target
-    across, up = (results.schema.features[index].name for index in probes.axes)
-    figure, axes = new_figure(across, up, top=0.1)
-    plane = model.probes.value[: probes.slice_rows].reshape(SLICE_SIDE, SLICE_SIDE)
-    (left, right), (bottom, top) = probes.spans
-    extent = left, right, bottom, top
-    if target.classes:
-        tints = [0.7 + 0.3 * np.array(to_rgb(class_style(label)[0])) for label in range(len(target.classes))]
-        axes.imshow(
-            np.array([*tints, np.ones(3)])[plane],
-            extent=extent,
-            origin="lower",
-            aspect="auto",
-            interpolation="none",
-        )
-        for label in np.unique(points.y):
-            colour, marker = class_style(label)
-            mine = points.y == label
-            axes.plot(points.across[mine], points.up[mine], marker, color=colour, markersize=3.2, markeredgewidth=0)
-        if len(target.classes) > len(COLOURS):  # tints repeat, so name the larger regions
-            for label in np.flatnonzero(np.bincount(plane[plane >= 0]) > 0.03 * plane.size):
-                cells = np.argwhere(plane == label)
-                row, column = (cells[np.abs(cells - cells.mean(axis=0)).sum(axis=1).argmin()] + 0.5) / SLICE_SIDE
-                axes.text(
-                    column,
-                    row,
-                    shortened(target.classes[label], 12),
-                    transform=axes.transAxes,
-                    ha="center",
-                    fontsize=7,
-                )
+def probability_charts(results: Results, model: ModelResult) -> Iterator[Chart]:
+    target, parts = results.schema.target, results.parts(model)
+    if 2 < len(target.classes) <= MOST_CURVES:
+        about = f"each class against the rest, {PART_ROWS['cv']}"
+        curves = [(name, Style.numbered(at), Chances.of(*parts["cv"], at)) for at, name in enumerate(target.classes)]
     else:
-        low, high = np.quantile(points.y, [0.02, 0.98])
-        image = axes.imshow(
-            plane,
-            "viridis",
-            vmin=low,
-            vmax=high,
-            extent=extent,
-            origin="lower",
-            aspect="auto",
-            interpolation="none",
-        )
-        axes.scatter(
-            points.across,
-            points.up,
-            9,
-            points.y,
-            cmap="viridis",
-            vmin=low,
-            vmax=high,
-            edgecolors="white",
-            linewidths=0.3,
-        )
-        bar = figure.colorbar(image, ax=axes, fraction=0.16, pad=0.03, format=axes.yaxis.get_major_formatter())
-        bar.set_label(shortened(target.name, 35))
-    axes.set(xlim=(left, right), ylim=(bottom, top))
-    return figure
+        about = "all classes pooled"
+        if target.positive is not None:
+            about = f"for {target.name} = {target.classes[target.positive]}"
+        curves = [(PART_ROWS[part], PART_STYLES[part], Chances.of(*parts[part], target.positive)) for part in parts]
+    curves = [(label, style, chances) for label, style, chances in curves if chances.defined]
+    kinds = (
+        ("ROC", Chances.roc, "false positive rate", "true positive rate", True, False),
+        ("Precision and recall", Chances.precision_recall, "recall", "precision", False, False),
+        ("Calibration", Chances.calibration, "predicted probability", "observed share", True, True),
+    )
+    for title, draw, across, up, diagonal, dots in kinds if curves else ():
+        lines = {(label, style): draw(chances) for label, style, chances in curves}
+        series = [Series(*line, style, label, dots=dots) for (label, style), line in lines.items()]
+        middles = "; ".join(f"{label}: {_middle(line, across, up)}" for (label, _), line in lines.items())
+        guides = [Series([0, 1], [0, 1], GUIDE)] if diagonal else []
+        yield Chart(f"{title}, {about}", f"{middles}.", unit_axis(across), unit_axis(up), [*guides, *series])
+
+
+def _middle(line: Line, across: str, up: str) -> str:
+    middle = len(line[0]) // 2
+    return f"{up} {RATE(line[1][middle])} at {across} {RATE(line[0][middle])}"
+
+
+def residual_charts(results: Results, truth: Array, prediction: Prediction, most: int) -> list[Chart]:
+    """Draw at most about `most` out-of-fold rows, and always those with the largest errors."""
+    name, errors = results.schema.target.name, truth - prediction.value
+    drawn, rows = np.arange(len(truth)), f"all {len(truth):,} out-of-fold rows"
+    if len(truth) > most:
+        drawn = np.union1d(drawn[thinned(len(truth), most)], np.argsort(-np.abs(errors), kind="stable")[:WORST_DOTS])
+        rows = f"{len(drawn):,} of {len(truth):,} out-of-fold rows, with the {WORST_DOTS} worst among them"
+    actual, predicted, number = truth[drawn], prediction.value[drawn], results.target_number
+    summary = f"Actual less predicted runs from {number(errors.min())} to {number(errors.max())}."
+    both, across = Axis.around(f"actual {name}", actual, predicted), Axis.around(f"predicted {name}", predicted)
+    ends = [both.low, both.high]
+    return [
+        Chart(
+            f"Predicted against actual: {rows}",
+            summary,
+            both,
+            replace(both, title="predicted"),
+            [Series(ends, ends, GUIDE), Series(actual, predicted, line=False, dots=True)],
+        ),
+        Chart(
+            f"Residuals: {rows}",
+            summary,
+            across,
+            Axis.around("actual − predicted", errors, 0),
+            [Series([across.low, across.high], [0, 0], GUIDE), Series(predicted, errors[drawn], line=False, dots=True)],
+        ),
+    ]
+
+
+def regions(results: Results, model: ModelResult) -> Chart | None:
+    plane, target = results.survey.plane, results.schema.target
+    if not plane or not model.plane:
+        return None
+    points, y = results.sample.X[:REGION_DOTS, plane.axes], results.y[results.sample.rows[:REGION_DOTS]]
+    cells = model.plane.value.reshape(plane.side, plane.side)
+    if target.classes:
+        names, styles = target.classes, [Style.numbered(label) for label in range(len(target.classes))]
+    else:
+        edges = np.unique(np.quantile(y, np.arange(1, BANDS) / BANDS, method="nearest"))
+        texts = list(map(NumberFormat.of_values(edges), edges))
+        names = [f"under {texts[0]}", *(f"from {text}" for text in texts)]
+        styles = [Style(f"b{band * (BANDS - 1) // len(edges)}") for band in range(len(names))]
+        cells, y = np.digitize(cells, edges), np.digitize(y, edges)
+    labels, counts = np.unique(cells, return_counts=True)
+    largest = (
+        f"{[*names, REJECTED_LABEL][labels[at]]} {counts[at] / cells.size:.0%}" for at in np.argsort(-counts)[:5]
+    )
+    across, up = (Axis(results.schema.features[index].name, *span) for index, span in zip(plane.axes, plane.spans))
+    shown = np.union1d(y, labels[labels >= 0])
+    return Chart(
+        _regions_caption(results, model, len(y)),
+        f"Shares of the plane: {', '.join(largest)}.",
+        across,
+        up,
+        [Series(points[y == at, 0], points[y == at, 1], styles[at], names[at], line=False, dots=True) for at in shown],
+        [(styles[label], cells == label) for label in labels if label >= 0],
+    )
+
+
+def _regions_caption(results: Results, model: ModelResult, dots: int) -> str:
+    what = "Decision regions" if results.schema.target.classes else f"Predicted {results.schema.target.name}"
+    blank = " Blank is rejected." if model.entry.recipe.traits.rejects else ""
+    some = f" ({dots:,} of them)" if dots < len(results.splits.train) else ""
+    if len(results.schema.features) == 2:
+        return f"{what}, under the training rows{some}.{blank}"
+    held = "Other features are held at their median or most frequent value, so points may differ."
+    return f"{what} on a slice, under the training rows{some}. {held}{blank}"

@@ -1,7 +1,7 @@
-"""Putting the page together. Its template, style and script are in the folder of this module's name."""
+"""Putting the page together. Its templates, style and script are in the folder of this module's name."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import jinja2
@@ -9,74 +9,58 @@ import numpy as np
 from markupsafe import Markup, escape
 
 from stagewise.config.params import as_list
-from stagewise.core.metrics import show_score, shown_with
-from stagewise.core.parallel import map_unordered
-from stagewise.core.prediction import Array
-from stagewise.evaluation.uncertainty import PairedTest, interval
+from stagewise.core import paths
+from stagewise.core.metrics import shown_with
 from stagewise.provenance.stamp import Stamp, flatten
-from stagewise.report import curves
-from stagewise.report.figures import MARKERS, Points, class_style
+from stagewise.report import comparison, curves
+from stagewise.report.advice import advise
+from stagewise.report.charts import DotPlot
+from stagewise.report.explanation import Explanation
 from stagewise.report.findings import find_all
-from stagewise.report.results import ModelResult, Results
+from stagewise.report.mistakes import TextTable, segment_table
+from stagewise.report.numbers import RATE, NumberFormat, percent
+from stagewise.report.results import Results
 from stagewise.report.sections import make_section
+from stagewise.report.thresholds import thresholds
 
 
-@dataclass(frozen=True)
-class Gain:
-    """A combiner against its best member by cross-validation. Positive is better."""
-
-    member: str
-    cv: float
-    holdout: float
-
-
-def gain_of(results: Results, combiner: ModelResult) -> Gain:
-    best = next(model for name, model in results.models.items() if name in combiner.entry.recipe.members)
-    cv, holdout = (
-        results.metric.sign * (results.score(combiner, part) - results.score(best, part)) for part in ("cv", "holdout")
-    )
-    return Gain(best.name, cv, holdout)
-
-
-def make_page(results: Results, points: Points | None, stamps: list[Stamp], workers: int) -> str:
-    leader, splits, target = results.models[results.leader], results.splits, results.schema.target
-    parts = results.scored_parts(leader)
-
-    def groups(rows: Array) -> Array | None:
-        return None if splits.groups is None else splits.groups[rows]
-
-    test = PairedTest(results.scorer, *parts["cv"], groups(results.validated))
-    sections = dict(
-        map_unordered(
-            lambda name: make_section(results, results.models[name], points, test),
-            list(results.models),
-            workers,
-        )
-    )
-    learners = [name for name, model in results.models.items() if not model.entry.recipe.members]
+def make_page(
+    results: Results, explanations: Mapping[str, Explanation], worst: TextTable, stamps: list[Stamp], workers: int
+) -> str:
+    splits, target, models = results.splits, results.schema.target, results.models
+    learners = [name for name, model in models.items() if not model.entry.recipe.members]
     used = {target.name, results.schema.id, results.schema.weight, *results.schema.sources}
+    metrics = sorted(shown_with(results.metric), key=lambda each: each.name != results.metric.name)
+    makers = {path: stamp for stamp in stamps for path in stamp.outputs}
     return _template().render(
         results=results,
         metric=results.metric,
-        metrics=shown_with(results.metric),
+        metrics={each.name: (each.title, results.number_of(each.name)) for each in metrics},
+        score=results.number,
         target=target,
-        leader=leader,
+        leader=results.leader,
+        submitted=results.submitted,
+        submission_hash=makers[paths.SUBMISSION].outputs[paths.SUBMISSION],
         held=len(splits.holdout),
-        interval=interval(results.scorer, *parts["holdout"], groups(splits.holdout)) if leader.holdout else None,
-        constant=results.constant_score(splits.holdout if leader.holdout else results.validated),
-        tied=[name for name in results.models if name != leader.name and not sections[name].behind_leader],
+        standings=comparison.standings(results, workers),
+        overlays=comparison.staged_overlays(results),
         findings=find_all(results),
-        sections=sections,
-        class_key=[
-            (name, class_style(label)[0], MARKERS[class_style(label)[1]]) for label, name in enumerate(target.classes)
-        ],
-        gains={name: gain_of(results, model) for name, model in results.models.items() if name not in learners},
+        advice=list(advise(results)),
+        explanations=explanations,
+        worst=worst,
+        segments=segment_table(results),
+        thresholds=thresholds(results),
+        sections={name: make_section(results, model) for name, model in models.items()},
+        gains={name: comparison.gain_of(results, model) for name, model in models.items() if name not in learners},
         learners=learners,
         disagreement=curves.disagreement(results, learners),
         class_counts=np.bincount(results.y) if target.classes else None,
         unused=[name for name in (*results.schema.columns.header, *results.schema.unlisted) if name not in used],
         stamps=stamps,
-        makers={path: stamp.step for stamp in stamps for path in stamp.outputs},
+        makers={path: stamp.step for path, stamp in makers.items()},
+        raw={
+            path: digest for each in stamps for path, digest in (each.inputs | each.reads).items() if path not in makers
+        },
         libraries=dict(sorted((name, version) for stamp in stamps for name, version in stamp.libraries.items())),
     )
 
@@ -89,10 +73,11 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    environment.tests["dot_plot"] = lambda plot: isinstance(plot, DotPlot)
     environment.filters |= {
-        "score": show_score,
-        "signed": _signed,
-        "count": "{:,}".format,
+        "rate": RATE,
+        "percent": percent,
+        "count": NumberFormat(0),
         "coded": _coded,
         "flat": flatten,
         "plain": _plain,
@@ -100,10 +85,6 @@ def _template() -> jinja2.Template:
         "made_by": lambda path, makers: makers[path],
     }
     return environment.get_template("report.html")
-
-
-def _signed(value: float) -> str:
-    return f"{'+' if value > 0 else ''}{show_score(round(value, 10) + 0.0)}"
 
 
 def _plain(value: Any) -> str:

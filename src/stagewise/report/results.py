@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stagewise.artifacts.outcomes import Chosen, Notes
 from stagewise.config.params import Params, Range
@@ -14,9 +16,41 @@ from stagewise.core.prediction import Array, Prediction, perfect_prediction
 from stagewise.core.truth import Truth
 from stagewise.dataset.file_schema import FileSchema
 from stagewise.dataset.folds import Splits
+from stagewise.dataset.matrix import to_matrix
+from stagewise.dataset.schema import Feature
 from stagewise.dataset.training import Intake
 from stagewise.evaluation.audit import Audit
 from stagewise.evaluation.baseline import Baseline
+from stagewise.learning.preprocess import TargetScale
+from stagewise.report.numbers import NumberFormat
+
+SAMPLE_ROWS, SAMPLE_VALUES = 20_000, 4_000_000
+STAGED_POINTS = 80
+RARE = 0.35  # of an even share
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of the out-of-fold rows, in random order."""
+
+    positions: Array  # among the out-of-fold predictions
+    rows: Array
+    table: pa.Table
+    features: list[Feature]
+
+    @staticmethod
+    def choose(splits: Splits, width: int) -> tuple[Array, Array]:
+        layout, most = splits.out_of_fold, min(SAMPLE_ROWS, SAMPLE_VALUES // width)
+        positions = np.random.default_rng(0).permutation(len(layout.first_repeat))[:most]
+        return positions, layout.rows[positions]
+
+    @cached_property
+    def X(self) -> Array:
+        """The features, with each text left as a gap."""
+        X = np.full((len(self.rows), len(self.features)), np.nan, order="F")
+        plain = [index for index, feature in enumerate(self.features) if feature.role != "text"]
+        X[:, plain] = to_matrix(self.table, [self.features[index] for index in plain])[0]
+        return X
 
 
 @dataclass(frozen=True)
@@ -30,25 +64,32 @@ class ModelResult:
     staged: pd.DataFrame | None
     out_of_fold: Prediction  # of the first repeat
     holdout: Prediction | None
-    probes: Prediction
+    plane: Prediction | None
 
     @property
     def kind(self) -> str:
         return self.entry.recipe.kind
 
-    @property
+    @cached_property
     def searched(self) -> dict[str, list[object]]:
         """Each parameter that took several values, with those values in the grid's order."""
         values: dict[str, dict[str, object]] = {}
         for grid in self.entry.space.grids:
             for key, given in grid.items():
-                listed = (
-                    sorted({each[key] for each in self.search["params"] if key in each})
-                    if isinstance(given, Range)
-                    else given
-                )
+                listed = sorted(self.tried(key)) if isinstance(given, Range) else given
                 values.setdefault(key, {}).update({repr(value): value for value in listed})
         return {key: list(each.values()) for key, each in values.items() if len(each) > 1}
+
+    def tried(self, key: str) -> list[Any]:
+        """Return the values that the search's candidates gave a parameter."""
+        return list({repr(each[key]): each[key] for each in self.search["params"] if key in each}.values())
+
+    def staged_line(self, part: str) -> tuple[Array, Array] | None:
+        """Return some stages, evenly spaced on a log scale, and the scores after them."""
+        if self.staged is None or np.isnan(scores := self.staged[part].to_numpy(float)).all():
+            return None
+        stages = np.unique(np.geomspace(1, len(scores), STAGED_POINTS).round()).astype(int)
+        return stages, scores[stages - 1]
 
     def scores_at(self, key: str, value: object) -> Array:
         """Return the cross-validated scores of the candidates that have this value."""
@@ -58,6 +99,7 @@ class ModelResult:
 
 @dataclass(frozen=True)
 class Results:
+    version: str  # of Stagewise
     params: Params
     schema: FileSchema
     metric: Metric
@@ -66,8 +108,46 @@ class Results:
     intake: Intake
     audit: Audit
     survey: Baseline
-    models: dict[str, ModelResult]  # best first
-    leader: str
+    sample: Sample
+    models: dict[str, ModelResult]
+    submitted: ModelResult
+
+    @cached_property
+    def leader(self) -> ModelResult:
+        """The best model by cross-validation that answers every row."""
+        answering = (model for model in self.models.values() if not model.entry.recipe.traits.rejects)
+        return max(answering, key=lambda model: self.metric.sign * self.score(model, "cv"))
+
+    def number_of(self, metric: str) -> NumberFormat:
+        return NumberFormat.of_scores([model.scores["cv"].get(metric, np.nan) for model in self.models.values()])
+
+    @cached_property
+    def number(self) -> NumberFormat:
+        """The format of the chosen metric."""
+        return self.number_of(self.metric.name)
+
+    @cached_property
+    def target_number(self) -> NumberFormat:
+        """The format of a regression's values and errors."""
+        return NumberFormat.of_scores(self.y.std())
+
+    @property
+    def scale(self) -> TargetScale:
+        """The scale on which the metric measures a regression's errors."""
+        return TargetScale(log=self.metric.name == "rmsle")
+
+    @property
+    def counts_rows_alike(self) -> bool:
+        """Whether the metric is the share of right rows, to which a rare class matters little."""
+        return self.metric.name == "accuracy"
+
+    @cached_property
+    def rare_class(self) -> tuple[str, float] | None:
+        """The rarest class and its share of the training rows, if the classes are imbalanced."""
+        if not (classes := self.schema.target.classes):
+            return None
+        shares = np.bincount(self.y[self.splits.train]) / len(self.splits.train)
+        return (classes[shares.argmin()], shares.min()) if shares.min() < RARE / len(shares) else None
 
     @property
     def y(self) -> Array:
