@@ -46,10 +46,11 @@ def main(
         table = add_columns(given, features.function, columns, wanted)
     roles = Roles.of([*table.column_names, target], target=target, id=id, features=features, group=group, time=time)
     used = [*roles.listed, *roles.group, *roles.time]
-    unlisted = [name for name in table.column_names if name not in (*given.column_names, *used)]
+    known, present = {*given.column_names, *used}, set(table.column_names)
+    unlisted = [name for name in table.column_names if name not in known]
     if features.function:
         for name in used:
-            if name not in table.column_names:
+            if name not in present:
                 raise StagewiseError(
                     f"params.yaml names the column {name!r}, which neither the training file nor "
                     f"{features.function} gives. {suggest(name, table.column_names)}"

@@ -133,3 +133,13 @@ def test_an_impossible_geometric_share_is_named(geometric, options):
     combiner = combiner_for(entry_of("weighted_average", 2, **options).recipe, {"geometric": geometric}, BINARY)
     with pytest.raises(ValueError, match="`geometric`"):
         combiner.fit([Prediction.from_proba(np.eye(2))] * 2, np.arange(2))
+
+
+@pytest.mark.parametrize(("rival", "submitted"), [({"kind": "ridge", "rows": 130}, "it"), ({"kind": "stump"}, "best")])
+def test_a_preferred_model_is_submitted_unless_it_is_clearly_behind(here, stagewise, rival, submitted):
+    models = {"best": {"kind": "ridge"}, "it": rival | {"preferred": True}}
+    here.prepare(table(classes=()), table(20, seed=1), models=models, search={"metric": "rmse"}).run_steps()
+    assert here.csv("results/leaderboard.csv")["model"].tolist() == ["best", "it"]
+    assert here.hashes()["results/submission.csv"] == here.hashes()[f"results/models/{submitted}/submission.csv"]
+    assert f"predictions of {submitted} " in stagewise("predict", "data/raw/test.csv", "-o", "out.csv")
+    assert ("no other is clearly better" in (here / "results/report.html").read_text()) == (submitted == "it")

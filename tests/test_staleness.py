@@ -224,3 +224,12 @@ def test_a_mistake_ends_in_one_message_before_any_search(unrun, arguments, chang
     said = unrun.snakemake(*arguments, ok=False)
     assert said.count(message) == 1 and message in said.splitlines()[-1]
     assert not list(unrun.root.glob("logs/search_*"))
+
+
+def test_the_score_cache_keeps_only_recent_set_ups(finished):
+    for seed in (1, 3, 4):
+        finished.edit(lambda params, seed=seed: params["search"].update(seed=seed))
+        finished.edit(lambda params: params["models"].pop("adaboost", None))
+        finished.snakemake("search_tree")
+    folders = [path.parent.name for path in (finished / ".stagewise/scores").glob("*/*")]
+    assert sorted(folders) == ["decision_tree"] * 3 + ["logistic"]

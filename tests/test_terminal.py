@@ -39,3 +39,17 @@ def test_snakemakes_own_report_has_the_results_and_no_warning(finished):
     assert "arning" not in said and "Missing" not in said
     page = (finished / "snakemake.html").read_text()
     assert all(name in page for name in ("leaderboard.csv", "staged.png", "report.html"))
+
+
+def test_jobs_and_workers_are_as_many_as_memory_allows(unrun):
+    rule = "rule ask:\n    threads: RESOURCES.search_threads\n    resources: mem_mb=10**9\n"
+    with (unrun / "Snakefile").open("a") as file:
+        file.write(f'\n{rule}    shell: "echo {{threads}} {{resources.mem_mb}} > granted"\n')
+
+    def granted(*options):
+        unrun.run("snakemake", "ask", "--cores", "500", *options)
+        return tuple(map(int, (unrun / "granted").read_text().split()))
+
+    assert granted("--resources", "mem_mb=2100") == (4, 2100)
+    threads, megabytes = granted()
+    assert 250 * threads < megabytes <= os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e6

@@ -2,7 +2,7 @@
 for model in LEARNERS:
     shard_marker = f".stagewise/run/shards/{model}/{{scatteritem}}"
     shards = gather.shards(shard_marker)
-    is_sharded = len(shards) > 1 and STAGEWISE.is_large_search(model)
+    is_sharded = len(shards) > 1 and RESOURCES.is_large_search(model)
 
     if is_sharded:
 
@@ -17,9 +17,9 @@ for model in LEARNERS:
                 touch(shard_marker),
             log:
                 f"logs/shard_{model}-{{scatteritem}}.log",
-            threads: STAGEWISE.search_threads
+            threads: RESOURCES.search_threads
             resources:
-                mem_mb=STAGEWISE.memory,
+                mem_mb=RESOURCES.memory,
             params:
                 settings=settings.search(EXPERIMENT, model),
             script:
@@ -41,9 +41,9 @@ for model in LEARNERS:
         log:
             f"logs/search_{model}.log",
         priority: 1
-        threads: STAGEWISE.search_threads
+        threads: RESOURCES.search_threads
         resources:
-            mem_mb=STAGEWISE.memory,
+            mem_mb=RESOURCES.memory,
         params:
             settings=settings.search(EXPERIMENT, model),
         script:
@@ -63,9 +63,9 @@ for model in LEARNERS:
             stamp=f"results/models/{model}/refit.stamp.json",
         log:
             f"logs/refit_{model}.log",
-        localrule: STAGEWISE.table_is_small
+        localrule: RESOURCES.table_is_small
         resources:
-            mem_mb=STAGEWISE.memory,
+            mem_mb=RESOURCES.memory,
         params:
             settings=settings.refit(EXPERIMENT, model),
         script:
@@ -96,9 +96,9 @@ for model in LEARNERS:
             stamp=f"results/models/{model}/evaluate.stamp.json",
         log:
             f"logs/evaluate_{model}.log",
-        localrule: STAGEWISE.table_is_small
+        localrule: RESOURCES.table_is_small
         resources:
-            mem_mb=STAGEWISE.memory,
+            mem_mb=RESOURCES.memory,
         params:
             settings=settings.evaluate(EXPERIMENT, model),
         script:
@@ -119,9 +119,9 @@ for model in LEARNERS:
                 stamp=f"results/models/{model}/submit.stamp.json",
             log:
                 f"logs/submit_{model}.log",
-            localrule: STAGEWISE.table_is_small
+            localrule: RESOURCES.table_is_small
             resources:
-                mem_mb=STAGEWISE.memory,
+                mem_mb=RESOURCES.memory,
             params:
                 settings=settings.submit(EXPERIMENT, model),
             script:

@@ -1,6 +1,11 @@
 rule leaderboard:
-    """Rank the models by their cross-validated score."""
+    """Rank the models by their cross-validated score. If one is preferred, mark it or a clearly better one."""
     input:
+        **only_if(
+            EXPERIMENT.params.preferred,
+            **DATASET,
+            **per_model(RECIPES, out_of_fold="results/models/{model}/out_of_fold.parquet"),
+        ),
         **per_model(RECIPES, metrics="results/models/{model}/metrics.json"),
     output:
         leaderboard=report("results/leaderboard.csv", category="Results"),

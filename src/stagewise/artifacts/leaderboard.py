@@ -12,5 +12,6 @@ def read_leaderboard(path: Path) -> list[dict[str, str]]:
 
 
 def leader(path: Path) -> str:
-    """Return the best model by cross-validation that answers every row."""
-    return next(row["model"] for row in read_leaderboard(path) if not KINDS[row["kind"]].rejects)
+    """Return the model that is submitted by default: the marked one, or else the best that answers every row."""
+    rows = [row for row in read_leaderboard(path) if not KINDS[row["kind"]].rejects]
+    return next((row for row in rows if row.get("default") == "yes"), rows[0])["model"]

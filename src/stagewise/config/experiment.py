@@ -151,6 +151,8 @@ def _check_names(params: Params) -> None:
             raise _refusal("models", f"{name!r} cannot name a rule. Use a letter, then letters, digits, _ or -.")
         if name in taken or folders[name.lower()] > 1:
             raise _refusal("models", f"the name {name!r} is taken by another rule. Try '{name}_model'.")
+    if len(preferred := [name for name, model in params.models.items() if model.preferred]) > 1:
+        raise _refusal("models", f"{' and '.join(preferred)} are each `preferred`. Keep that key on one.")
     named = [("report.importance", name) for name in params.report.importance]
     for where, wanted in [("submit.model", params.submit.model), *named]:
         if wanted is not None and wanted not in params.models:

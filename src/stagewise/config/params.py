@@ -161,7 +161,9 @@ class Search(Section):
 
 
 class Submit(Section):
-    model: str | None = _key(None, "The model behind `results/submission.csv`. By default, the leader.")
+    model: str | None = _key(
+        None, "The model behind `results/submission.csv`. By default, the leader or the `preferred` one."
+    )
     form: Literal["labels", "probabilities"] | None = _key(
         None, "By default probabilities under `roc_auc` and `log_loss`, and labels or values otherwise."
     )
@@ -182,7 +184,7 @@ class Report(Section):
         min_length=2,
         max_length=2,
     )
-    importance: list[str] = _key([], "Models, besides the leader, whose permutation importance is shown.")
+    importance: list[str] = _key([], "Models, besides the submitted one, whose importance is shown.")
 
 
 class Range(Section):
@@ -255,3 +257,7 @@ class Params(Section):
     submit: Submit = Field(default_factory=Submit)
     report: Report = Field(default_factory=Report)
     models: dict[str, Model] = Field(min_length=1)
+
+    @property
+    def preferred(self) -> str | None:
+        return next((name for name, model in self.models.items() if model.preferred), None)

@@ -150,6 +150,7 @@ def _refuse_foreign_keys(model: Model, kind: str, form: Form) -> None:
         "estimator": kind == "custom",
         "monotone": KINDS[kind].monotone,
         "stretch": KINDS[kind].staged,
+        "preferred": not KINDS[kind].rejects,
         "base": form.base is not None,
         "members": combiner,
         "weights": kind in ("weighted_average", "weighted_vote"),

@@ -82,11 +82,9 @@ def submit(experiment: Experiment, model: str) -> Settings:
 
 def leaderboard(experiment: Experiment) -> Settings:
     kinds = [(name, entry.recipe.kind) for name, entry in experiment.entries.items()]  # in order: ties go to the first
-    return Settings(
-        {"metric": experiment.metric, "kinds": kinds}
-        | ({"task": experiment.task} if metric_modules(experiment.metric) else {}),
-        metric_modules(experiment.metric),
-    )
+    modules = metric_modules(experiment.metric)
+    given = _if_set(task=experiment.task if modules else None, preferred=experiment.params.preferred)
+    return Settings({"metric": experiment.metric, "kinds": kinds} | given, modules)
 
 
 def submission(experiment: Experiment) -> Settings:

@@ -17,6 +17,8 @@ MOSTLY = 0.97  # a column is numbers or dates with slips, not text, when this sh
 FEW_VALUES = 20
 MOST_RANGES = 50  # more, with no spaces and no plain number among them, are codes such as 555-1234
 MOST_DATES = 300  # the different texts that are tried as dates
+_CODE = re.compile(r"0\d+|\d{16,}")
+_PLAIN = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]\d\d?)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,10 @@ class Guess:
 
 
 def guess_nature(counts: Counts) -> Guess:
-    if not counts or any(re.fullmatch(r"0\d+|\d{16,}", text) for text in counts):
+    if not counts or any(map(_CODE.fullmatch, counts)):
         return Guess("text", 0)  # codes, which a number would not keep whole
+    if all(map(_PLAIN.fullmatch, counts)):
+        return Guess("number")
     texts = list(counts)[:MOST_DATES]
     if any(re.search(r"\d\D+\d|[a-z]\W\d", text, re.IGNORECASE) for text in texts[:20]):
         dated = dict(zip(texts, are_dates(texts)))

@@ -101,14 +101,18 @@ class TypeInference:
         """Whether `1.234` may be a thousand and more."""
         if not is_text(self._table[name]) or self._read.decimal == ".":
             return False
-        return self._read.decimal == "," or (only_mark(self._sample(name, 50)) != "." and self._mark_of_file == ",")
+        return self._read.decimal == "," or (self._mark_of_file == "," and only_mark(self._sample(name, 50)) != ".")
 
     @cached_property
     def _mark_of_file(self) -> Mark | None:
         if self._read.decimal:
             return self._read.decimal
         samples = (self._sample(name, 200) for name in self._table.column_names if is_text(self._table[name]))
-        marks = {only_mark(texts) for texts in samples if all(map(Shown.of, texts))} - {None}
+        marks: set[Mark] = set()
+        for texts in samples:
+            may_add = "." not in marks or any("," in text or text.count(".") > 1 for text in texts)
+            if may_add and all(map(Shown.of, texts)) and (mark := only_mark(texts)):
+                marks.add(mark)
         if len(marks) == 1:
             return marks.pop()
         return "." if self._source.separator == "," else None

@@ -55,7 +55,7 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
         if shape.rows > (most := most_rows.get(entry["kind"], shape.rows)):
             entry["rows"] = most
             notes.append(f"{name} is fitted on a sample of {most:,} rows, to keep it quick.")
-    models["blend"] = {"kind": "weighted_average", "fixed": _blend(shape, draft.metric)}
+    models["blend"] = {"kind": "weighted_average", "fixed": _blend(shape, draft.metric), "preferred": True}
 
     # Four folds fill two or four cores evenly, where a fifth leaves some idle.
     folds = {"quick": 4, "standard": 5 if shape.rows < 2_000 else 4, "thorough": 4 if shape.large else 6}[effort]

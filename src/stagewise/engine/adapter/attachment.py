@@ -22,12 +22,10 @@ from stagewise.engine import console, dvc_stages, housekeeping
 from stagewise.engine.adapter import records
 from stagewise.engine.adapter.messages import Messages
 from stagewise.engine.adapter.own_rules import OwnRules
+from stagewise.engine.adapter.resources import Resources
 from stagewise.engine.run import Run
 from stagewise.provenance.graph import Step
 from stagewise.provenance.stamp import Stamp
-
-SHARDED_SCORES = 200  # a search of fewer candidates times folds on a small table is one job
-SMALL_MEGABYTES = 10
 
 
 class Attachment:
@@ -39,6 +37,7 @@ class Attachment:
             self.run = Run()
         self.experiment, self._graph = self.run.experiment, self.run.graph
         self._workflow, self._own = workflow, OwnRules(workflow, self._graph, self.run.stamper)
+        self.resources = Resources(workflow, self.experiment)
         self._earlier_rules = {rule.name for rule in workflow.rules}
         self._rules: dict[str, Any] = {}  # ours that run a script
         self._executing = self._busy = False
@@ -47,29 +46,6 @@ class Attachment:
         workflow.set_default_output_flags(workflow.globals["update"])  # or a job would start by deleting its outputs
 
     # For the rules
-
-    def search_threads(self, wildcards: Any) -> int:
-        """On a cluster the profile's `max-threads` decides, whatever the login node has."""
-        settings = self._workflow.resource_settings
-        if self._workflow.local_exec or not settings.max_threads:
-            return self._workflow.cores
-        self._workflow.global_resources["_cores"] = max(settings.max_threads, settings.cores or 1)
-        return settings.max_threads
-
-    def memory(self, wildcards: Any, threads: int) -> int:
-        """Return an estimate in MB, from the size of the training file."""
-        return int(1000 + threads * 250 + (2 + 2 * threads) * self._megabytes())
-
-    @property
-    def table_is_small(self) -> bool:
-        """Whether a fit is over sooner than a cluster would start it."""
-        return self._megabytes() < SMALL_MEGABYTES
-
-    def is_large_search(self, model: str) -> bool:
-        search = self.experiment.params.search
-        space = self.experiment.entries[model].space
-        is_large = space.size * search.folds * search.repeats >= SHARDED_SCORES or not self.table_is_small
-        return is_large and not space.trials  # each trial waits for the earlier ones
 
     def wait_for(self, files: Iterable[str], *, if_stale: str | None = None) -> Callable[[Any], list[str]]:
         """Return inputs that only order the jobs, and stay out of the stamp. They may hold for a stale step alone."""
@@ -80,12 +56,6 @@ class Attachment:
             return list(files)
 
         return inputs
-
-    def _megabytes(self) -> float:
-        """Roughly the size of the training file as plain text."""
-        train = Path(self.experiment.params.data.train)
-        size = sum(part.stat().st_size for part in (train, *train.rglob("*")) if part.is_file())
-        return size / 1e6 * (1 if train.suffix in (".csv", ".tsv") else 4)
 
     # Taking the rules over
 
@@ -261,6 +231,7 @@ class Attachment:
         if executor.local_exec:
             # The limit on starting jobs spares a cluster. Here its timer only delays the end, or spins on a core.
             workflow.scheduling_settings.max_jobs_per_timespan = None
+            self.resources.limit_memory()
         with console.refusing(), housekeeping.lock():
             if Path("dvc.yaml").exists() and "cmd: snakemake report" in Path("dvc.yaml").read_text("utf-8"):
                 console.say("`dvc repro` will not build your own rules in this older project. Run `stagewise upgrade`.")
