@@ -2,7 +2,8 @@
 
     python benchmarks/arena.py DATA [--effort quick standard thorough] [--release] [--tables NAME ...]
 
-DATA/arena holds a folder per table, `published.tsv` and `score.py`. With --release, 0.2.0 is timed too.
+DATA/arena holds a folder per table, `published.tsv` and `score.py`. With --release, 0.2.0 is timed too,
+on every fourth table.
 """
 
 import argparse
@@ -57,22 +58,25 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         old, project = released.unpack(Path(scratch)), Path(scratch, "project")
         for effort in arguments.effort:
-            for name, case in cases.items():
+            slowdowns = []
+            for number, (name, case) in enumerate(cases.items()):
                 seconds.loc[name, effort] = cold_seconds(case, effort, project, [])
                 losses.loc[name, effort] = loss_of(score, case, project)
                 shutil.rmtree(project)
                 ratio = losses.loc[name, effort] / losses.loc[name, REFERENCE]
                 said = f"{name}, {effort}: {ratio:.3f} of {REFERENCE}'s loss in {seconds.loc[name, effort]:.1f} s"
-                if arguments.release:
-                    seconds.loc[name, f"0.2.0 {effort}"] = cold_seconds(case, effort, project, old)
+                if arguments.release and number % 4 == 0:
+                    before = cold_seconds(case, effort, project, old)
                     shutil.rmtree(project)
-                    said += f"; 0.2.0 takes {seconds.loc[name, f'0.2.0 {effort}']:.1f} s"
+                    slowdowns.append(seconds.loc[name, effort] / before)
+                    said += f"; 0.2.0 takes {before:.1f} s"
                 print(said, flush=True)
+            if slowdowns:
+                print(f"{effort} takes {geometric_mean(slowdowns):.2f} times as long as 0.2.0's", flush=True)
     print("\n| method | figure | seconds a table |\n| --- | --- | --- |")
     figures = {method: figure(losses[method], losses[REFERENCE]) for method in losses}
-    for method in sorted(seconds, key=lambda method: figures.get(method, MOST)):
-        shown = f"{figures[method]:.3f}" if method in figures else ""
-        print(f"| {method} | {shown} | {geometric_mean(seconds[method].clip(lower=1)):,.1f} |")
+    for method in sorted(figures, key=figures.__getitem__):
+        print(f"| {method} | {figures[method]:.3f} | {geometric_mean(seconds[method].clip(lower=1)):,.0f} |")
 
 
 if __name__ == "__main__":

@@ -131,7 +131,8 @@ def read_features(
             if schema.function:
                 with around_function():
                     table = add_columns(table, schema.function, schema.columns, schema.sources)
-                if missing := [name for name in schema.sources if name not in table.column_names]:
+                present = set(table.column_names)
+                if missing := [name for name in schema.sources if name not in present]:
                     raise StagewiseError(f"{schema.function} makes no {missing[0]!r} for these rows. Make it for any.")
             if schema.first_id is not None and schema.id not in table.column_names:
                 numbers = schema.first_id + first_row + np.arange(len(table))

@@ -83,7 +83,7 @@ def networks(shape: Shape, effort: str) -> dict[str, Keys]:
         return {"kind": "network", "preprocess": preprocess, "fixed": {"pace": _rounded(pace)} | fixed}
 
     if effort == "standard":
-        return {"network": network(pace * (1 if shape.classes else 0.85), preprocess)}
+        return {"network": network(pace * (1 if shape.classes else 0.85), preprocess) | {"seeds": 2}}
     # The second is of the sort that suits the other task: freer for classes, and steadier for numbers.
     other: Keys = (
         {"members": 4, "depth": 3, "flip": False, "dropout": 0.2, "learning_rate": 0.01, "embedding_rate": 1}

@@ -46,7 +46,7 @@ class Tables:
 
 
 def find_copies(tables: Tables) -> Sign | None:
-    shared = [name for name in tables.features if name in tables.test.column_names]
+    shared = [name for name in tables.features if tables.test.schema.get_field_index(name) >= 0]
     return copy_sign(tables.train.select(tables.features), tables.test.select(shared))
 
 
