@@ -7,13 +7,16 @@ EVERYWHERE := tests/test_installs.py tests/test_search.py tests/test_reading.py 
 	tests/test_transforms.py tests/test_released.py tests/test_screening.py
 NEWEST_PYTHON ?= python3
 
-.PHONY: all test test-services test-newest test-lowest test-benchmarks lint
+.PHONY: all test test-slow test-services test-newest test-lowest test-benchmarks lint
 
 all: .venv/.installed
 	$(BIN)/snakemake
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow and not services and not environments"
+
+test-slow: .venv/.installed-test
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .

@@ -7,6 +7,8 @@ import pytest
 
 from projects import CHECKOUT, Project
 
+pytestmark = pytest.mark.slow
+
 # AdaBoost's weights pass through exp and log, whose last bit differs in NumPy's AVX-512 code. Ties between splits
 # then fall the other way, in scikit-learn as here. The reference figures are those of a processor without it.
 WITHOUT_AVX512 = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
@@ -67,4 +69,6 @@ def test_blobs_from_a_git_install_under_dvc(tmp_path):
     blobs.run("dvc", "repro", env=env)
     board = blobs.csv("results/leaderboard.csv", dtype={"holdout": float})
     assert len(board) == 13 and board["holdout"].min() > 0.6
-    assert (blobs / "results/report.html").read_text().count("Decision regions, under the training rows") == 13
+    assert (blobs / "results/report.html").read_text().count(
+        "<figcaption>Decision regions, under the training rows"
+    ) == 13

@@ -191,6 +191,7 @@ def test_evaluate_scores_a_file_and_compares_two_models(here, stagewise):
     assert "line 2: the model knows no class 'c'" in stagewise("evaluate", "new.csv", status=2)
 
 
+@pytest.mark.slow
 def test_the_manuals_example_runs_in_a_jupyter_kernel(tmp_path):
     from jupyter_client.manager import start_new_kernel
 

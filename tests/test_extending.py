@@ -302,6 +302,7 @@ def test_intervals_cover_and_widen_where_the_model_is_less_sure(here, stagewise)
     )
 
 
+@pytest.mark.slow
 def test_the_house_prices_walk_through(shared_data, tmp_path):
     rows = pd.read_csv(shared_data / "house-prices/train.csv", dtype=str, keep_default_na=False)
     rows[:1200].to_csv(tmp_path / "train.csv", index=False)

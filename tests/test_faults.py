@@ -133,6 +133,8 @@ import os, resource
 import numpy as np
 from sklearn.dummy import DummyClassifier
 
+pytestmark = pytest.mark.slow
+
 class Greedy(DummyClassifier):
     def fit(self, X, y):
         if os.environ.get("SHORT_OF_MEMORY"):

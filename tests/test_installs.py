@@ -14,6 +14,8 @@ from stagewise.predict import predict
 
 from projects import CHECKOUT, Project, table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("classes", [(), ("a", "b")])
 def test_a_default_project_runs_and_predicts(tmp_path, classes):

@@ -204,6 +204,8 @@ import importlib
 import pyarrow.parquet
 from sklearn.dummy import DummyRegressor
 
+pytestmark = pytest.mark.slow
+
 class Looks(DummyRegressor):
     def fit(self, X, y):
         open("fits.log", "a").write("fit")

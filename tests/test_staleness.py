@@ -8,6 +8,8 @@ import pytest
 
 from projects import CHECKOUT, Project, steps_of
 
+pytestmark = pytest.mark.slow
+
 REPORTING = {"leaderboard", "submission", "render"}
 CLEAN = "Data and pipelines are up to date."
 

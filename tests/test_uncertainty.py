@@ -20,6 +20,7 @@ def draw(random, rows, metric):
 
 
 @pytest.mark.parametrize(("metric", "copies"), [("accuracy", 1), ("roc_auc", 1), ("f1", 1), ("rmse", 1), ("mae", 4)])
+@pytest.mark.slow
 def test_coverage(metric, copies):
     random, scorer = np.random.default_rng(0), Scorer(METRICS[metric], 1)
     true, rows = scorer(*draw(random, 10**6, metric)), np.repeat(np.arange(220), copies)

@@ -80,6 +80,7 @@ def test_in_combiners(kind):
 
 
 @pytest.mark.parametrize(("classes", "metric"), [((), "rmse"), (("a", "b"), "log_loss")])
+@pytest.mark.slow
 def test_a_default_project_follows_the_heavy_rows(here, stagewise, classes, metric):
     heavy, light = table(300, classes=classes, noise=0.3), table(300, classes=classes, noise=0.3, seed=1)
     train = pd.concat([heavy.assign(w=50), light.assign(w=0.5, x1=-light["x1"]), heavy[:5].assign(w=0)]).drop(

@@ -45,7 +45,7 @@ def boosters(shape: Shape, effort: str) -> dict[str, Keys]:
     if effort == "thorough" or not shape.many_classes:
         models["boost_pairs"] = booster({"encode": "target"} | PAIRS, 1.5, **shallow)
         if effort == "quick" and shape.rows < 12_000:
-            del models["boost"]
+            models["boost"] = models.pop("boost_pairs")
         elif shape.numeric_ids and (effort == "thorough" or (effort == "standard" and not shape.small)):
             models["boost_ids"] = booster({"encode": "target", "encode_numbers": True}, 1.5, **shallow)
     if shape.amounts and effort != "quick":

@@ -10,6 +10,7 @@ from stagewise.setup.members import Keys
 from stagewise.setup.shape import Shape
 from stagewise.setup.split import HOLDOUT, SEED
 
+FEW_ROWS = 1_500
 # The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
 MOST_ROWS = {
     "quick": {"logistic": 20_000, "ridge": 20_000, "extra_trees": 10_000},
@@ -58,7 +59,7 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
     models["blend"] = {"kind": "weighted_average", "fixed": _blend(shape, draft.metric), "preferred": True}
 
     # Four folds fill two or four cores evenly, where a fifth leaves some idle.
-    folds = {"quick": 4, "standard": 5 if shape.rows < 2_000 else 4, "thorough": 4 if shape.large else 6}[effort]
+    folds = {"quick": 4, "standard": 5, "thorough": 6}[effort] if shape.rows < FEW_ROWS else 4
     search: Keys = {"metric": draft.metric, "folds": min(folds, draft.split.most_folds), "seed": 2}
     if draft.metric != "accuracy" and find_metric(draft.metric, draft.target.task).tunable and shape.classes == 2:
         search["tune_threshold"] = True
