@@ -11,7 +11,7 @@ Keys = dict[str, Any]
 FOR_TREES = {"impute": "none", "scale": "none", "flag_gaps": False}
 PAIRS = {"arithmetic": 24, "crosses": 12}
 FEWER_PAIRS = {"arithmetic": 12, "crosses": 6}
-STRETCH = 1.35  # a refit has two thirds more rows than a fold
+STRETCH = 1.35  # a refit has half as many rows again as a fold
 SIZE_SHARES = (0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.55, 0.75, 1)
 LEAVES = 6_000  # in a tree, which keeps a forest to some tens of MB
 
