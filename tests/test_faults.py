@@ -12,6 +12,8 @@ import pytest
 
 from faults import all_end, kill, lengthen, only_whole_results, session
 
+pytestmark = pytest.mark.slow
+
 SCORES = ".stagewise/scores/adaboost/*/*.scores"
 
 
@@ -132,8 +134,6 @@ GREEDY = """
 import os, resource
 import numpy as np
 from sklearn.dummy import DummyClassifier
-
-pytestmark = pytest.mark.slow
 
 class Greedy(DummyClassifier):
     def fit(self, X, y):

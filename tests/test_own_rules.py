@@ -11,6 +11,8 @@ from ruamel.yaml import YAML
 from faults import kill
 from projects import Project, blocks, table
 
+pytestmark = pytest.mark.slow
+
 JOIN, TOP = blocks("own-rules.md", "snakemake")
 CLEAN = "Data and pipelines are up to date."
 NOTHING = "Nothing to be done"
@@ -203,8 +205,6 @@ ESTIMATOR = """
 import importlib
 import pyarrow.parquet
 from sklearn.dummy import DummyRegressor
-
-pytestmark = pytest.mark.slow
 
 class Looks(DummyRegressor):
     def fit(self, X, y):
