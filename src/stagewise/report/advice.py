@@ -3,14 +3,13 @@
 An edit adds candidates and keeps those that worked, so the search decides whether it helps.
 """
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from ruamel.yaml import YAML
 
+from stagewise.config.written import one_line, rounded
 from stagewise.learning import estimators
 from stagewise.learning.adapters.plain import adapter_for
 from stagewise.learning.adapters.staged import StagedAdapter
@@ -88,15 +87,7 @@ def _entry(results: Results, model: ModelResult, reasons: list[Reason]) -> dict[
 
 def _yaml(name: str, entry: dict[str, Any]) -> str:
     """Return an entry with a line per key, indented as it is under `models`."""
-    yaml = YAML(typ="safe", pure=True)
-    yaml.default_flow_style, yaml.width = True, 10**9
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-
-    def line(key: str, value: Any) -> str:
-        yaml.dump({key: value}, text := io.StringIO())
-        return text.getvalue().strip()[1:-1]
-
-    return "\n".join([f"  {line(name, {}).removesuffix(' {}')}", *(f"    {line(*each)}" for each in entry.items())])
+    return "\n".join([f"  {one_line(name)}:", *(f"    {key}: {one_line(value)}" for key, value in entry.items())])
 
 
 def _is_number(value: Any) -> bool:
@@ -206,7 +197,7 @@ def _scaled(key: str, value: Any, factor: float) -> float | None:
         return 1.0 if value < 1 else None
     if key.endswith(("_leaf", "_split")) and further >= 0.5:  # as a share of the rows
         return None
-    return float(f"{further:.2g}")
+    return rounded(further)
 
 
 def _overfitting(results: Results, model: ModelResult) -> Iterator[Reason]:

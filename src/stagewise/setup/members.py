@@ -4,6 +4,7 @@ import math
 from importlib.util import find_spec
 from typing import Any
 
+from stagewise.config.written import rounded
 from stagewise.setup.shape import Shape
 
 Keys = dict[str, Any]
@@ -13,6 +14,7 @@ PAIRS = {"arithmetic": 24, "crosses": 12}
 FEWER_PAIRS = {"arithmetic": 12, "crosses": 6}
 STRETCH = 1.35  # a refit has half as many rows again as a fold
 SIZE_SHARES = (0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.55, 0.75, 1)
+VOTED_ROWS = 50_000  # past which a vote of neighbours, whose cost is the square of the rows, is left out
 LEAVES = 6_000  # in a tree, which keeps a forest to some tens of MB
 
 
@@ -25,10 +27,10 @@ def boosters(shape: Shape, effort: str) -> dict[str, Keys]:
     roomy = shape.rows >= 3_000
 
     def booster(encoding: Keys, speed: float = 1, **fixed: Any) -> Keys:
-        step = _rounded(min(rate * speedup**0.8 * speed, 0.3))
+        step = rounded(min(rate * speedup**0.8 * speed, 0.3))
         fixed = {"learning_rate": step, "subsample": 0.8, "subsample_freq": 1, "reg_lambda": 1.0} | fixed
         if shape.wide:
-            fixed |= {"colsample_bytree": _rounded(min(0.3, 200 / shape.columns)), "max_bin": 63}
+            fixed |= {"colsample_bytree": rounded(min(0.3, 200 / shape.columns)), "max_bin": 63}
         return {
             "kind": "lightgbm",
             "preprocess": FOR_TREES | encoding,
@@ -54,6 +56,8 @@ def boosters(shape: Shape, effort: str) -> dict[str, Keys]:
         models["boost_deep"] = booster(
             {"encode": "ordinal"} | PAIRS, num_leaves=63 if roomy else 24, colsample_bytree=0.3, min_child_samples=10
         )
+        nearly_additive: Keys = {"num_leaves": 3, "extra_trees": True, "subsample": 0.6, "colsample_bytree": 0.3}
+        models["boost_smooth"] = booster({"encode": "target"}, 3.5, **nearly_additive, min_child_samples=8)
     return models
 
 
@@ -79,28 +83,30 @@ def networks(shape: Shape, effort: str) -> dict[str, Keys]:
     pace = 1.3 * (1_000 / shape.rows) ** 0.25  # so that its time grows with the fourth root of the rows
     preprocess = {"scale": "none"} | ({"target": "log"} if shape.amounts else {})
 
-    def network(pace: float, preprocess: Keys, **fixed: Any) -> Keys:
-        return {"kind": "network", "preprocess": preprocess, "fixed": {"pace": _rounded(pace)} | fixed}
+    def network(pace: float, **fixed: Any) -> Keys:
+        return {"kind": "network", "preprocess": preprocess, "fixed": {"pace": rounded(pace)} | fixed, "seeds": 2}
 
     if effort == "standard":
-        return {"network": network(pace * (1 if shape.classes else 0.85), preprocess) | {"seeds": 2}}
-    # The second is of the sort that suits the other task: freer for classes, and steadier for numbers.
-    other: Keys = (
-        {"members": 4, "depth": 3, "flip": False, "dropout": 0.2, "learning_rate": 0.01, "embedding_rate": 1}
+        return {"network": network(pace * (1 if shape.classes else 0.85))}
+    larger: Keys = (
+        {"width": 160, "depth": 3, "dropout": 0.2, "learning_rate": 0.01}
         if shape.classes
-        else {"members": 8, "flip": True, "learning_rate": 0.02, "embedding_rate": 0.3}
+        else {"width": 128, "learning_rate": 0.007}
     )
-    rate = 0.012 if shape.classes else 0.007
-    return {
-        "network": network(2 * pace, preprocess, width=128, learning_rate=rate) | {"seeds": 3},
-        "network_pairs": network(pace, {"scale": "none"} | FEWER_PAIRS, **other) | {"seeds": 2},
+    free: Keys = {"width": 128, "flip": False, "learning_rate": 0.01, "embedding_rate": 1}
+    models = {
+        "network": network(1.8 * pace, **larger),
+        "network_waves": network(pace, waves=16, bins=1, members=4, **free),
     }
+    if shape.rows <= VOTED_ROWS:
+        models["network_near"] = network(pace / 2, neighbours=32, members=1, depth=1, dropout=0.1, **free)
+    return models
 
 
 def forests(shape: Shape, effort: str, most_rows: int) -> dict[str, Keys]:
     thorough, rows = effort == "thorough", min(shape.rows, most_rows)
     trees = {"quick": 40, "standard": 160 if shape.small else 100, "thorough": 300 if shape.small else 200}[effort]
-    share = _rounded(min(0.3 if shape.classes else 0.6, 40 / shape.columns))
+    share = rounded(min(0.3 if shape.classes else 0.6, 40 / shape.columns))
     leaf = math.ceil(rows / (2.5 * LEAVES if thorough else LEAVES))
 
     def forest(preprocess: Keys, trees: int, leaf: int) -> Keys:
@@ -133,7 +139,3 @@ def smooth(shape: Shape, effort: str) -> dict[str, Keys]:
     if shape.large or (effort == "standard" and shape.classes == 2):
         return {"linear": linear}
     return {"linear": linear, "gaussian": gaussian | ({"fixed": {"cell_rows": 2500}} if effort == "thorough" else {})}
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.2g}")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from importlib.util import find_spec
 
+from stagewise.config.written import rounded
 from stagewise.core.scorers import find_metric, quantile_of
 from stagewise.setup import members
 from stagewise.setup.infer import Draft
@@ -47,10 +48,9 @@ def portfolio(draft: Draft, effort: str) -> Portfolio:
 
     quantile = quantile_of(draft.metric)
     for name, entry in models.items():
-        if (
-            draft.weight and entry["kind"] == "extra_trees"
-        ):  # or a light row gets a leaf of its own, as a heavy one does
-            entry["fixed"]["min_weight_fraction_leaf"] = float(f"{1 / min(shape.rows, members.LEAVES):.2g}")
+        # Without this a light row would get a leaf of its own, as a heavy one does.
+        if draft.weight and entry["kind"] == "extra_trees":
+            entry["fixed"]["min_weight_fraction_leaf"] = rounded(1 / min(shape.rows, members.LEAVES))
         if quantile and entry["kind"] == "lightgbm":
             entry["fixed"] |= {"objective": "quantile", "alpha": quantile}
         if shape.rows > (most := most_rows.get(entry["kind"], shape.rows)):

@@ -1,6 +1,5 @@
 """Writing a project's files, and putting them under git and DVC."""
 
-import io
 import os
 import re
 import shlex
@@ -14,9 +13,9 @@ from typing import Any
 import jinja2
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from ruamel.yaml import YAML
 
 from stagewise.config import experiment
+from stagewise.config.written import one_line
 from stagewise.core.errors import StagewiseError, listed
 from stagewise.core.git import git
 from stagewise.setup import repository
@@ -102,17 +101,8 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["yaml"] = _yaml
+    environment.filters["yaml"] = one_line
     return environment.get_template(template).render(**values)
-
-
-def _yaml(value: Any) -> str:
-    """Return a value on one line. It is quoted wherever YAML 1.1, which is the stricter, would need that."""
-    yaml = YAML(typ="safe", pure=True)
-    yaml.version, yaml.default_flow_style, yaml.width = (1, 1), True, 10**9
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.dump({"value": value}, text := io.StringIO())
-    return text.getvalue().partition("{value: ")[2].rstrip().removesuffix("}")
 
 
 def _copier(file: Path) -> Writer:

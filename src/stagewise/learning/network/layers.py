@@ -27,6 +27,8 @@ def initial_weights(
     width: int,
     depth: int,
     flip: bool,
+    waves: int,
+    frequency: float,
     random: np.random.Generator,
 ) -> Weights:
     """Return weights for inputs shaped like these, whose outputs are near `start`."""
@@ -42,12 +44,19 @@ def initial_weights(
         weights[f"bias {layer}"] = 0.3 * normal((members, 1, width))
     weights["output"] = 0.3 * normal((members, width, len(start))) / math.sqrt(width)
     weights["output bias"] = np.tile(start, (members, 1, 1))
+    if waves:  # as in RealMLP (Holzmüller, Grinsztajn and Steinwart, 2024)
+        weights["frequency"] = 2 * math.pi * frequency * normal((count, waves, 1))
+        weights["phase"] = 2 * math.pi * random.random((count, waves, 1))
+        weights["embedding"] = np.dstack([embedding, 0.5 * normal((count, EMBEDDING, waves)) / math.sqrt(waves)])
     return {name: each.astype(np.float32) for name, each in weights.items()}
 
 
 def forward(weights: Weights, numbers: Array, flags: Array, *, split: bool, masks: Sequence[Array] = ()) -> Array:
     """Return each member's outputs: for every row or, with `split`, for its own equal share of the rows."""
     members, rows = len(weights["scale"]), len(flags)
+    if "frequency" in weights:
+        waves = traced.cos(numbers[:, :1] * weights["frequency"] + weights["phase"])
+        numbers = traced.concatenate([numbers, waves], axis=1)
     embedded = traced.reshape(traced.matmul(weights["embedding"], numbers), (len(numbers) * EMBEDDING, rows))
     x = traced.concatenate([traced.transpose(embedded), flags], axis=1)
     shares = members if split else 1
