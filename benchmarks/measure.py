@@ -45,18 +45,20 @@ class Cost:
 
 
 def run(*command: object, cwd: Path, watch_memory: bool = False) -> Cost:
-    """Run a command. Watching memory slows it, so time it in another run."""
+    """Run a command. Watching its memory takes up to a twentieth of a core."""
     with tempfile.TemporaryFile() as said:
         started, peak = time.perf_counter(), 0
         process = subprocess.Popen(
             list(map(str, command)), cwd=cwd, env=ENVIRONMENT, stdout=said, stderr=subprocess.STDOUT
         )
         while watch_memory and process.poll() is None:
+            looked = time.perf_counter()
             with suppress(psutil.Error):
                 top = psutil.Process(process.pid)
                 # A page that processes share counts once.
                 peak = max(peak, sum(each.memory_full_info().pss for each in (top, *top.children(recursive=True))))
-            time.sleep(0.02)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(0.02, 20 * (time.perf_counter() - looked)))
         if process.wait():
             said.seek(0)
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{said.read().decode()[-3000:]}")

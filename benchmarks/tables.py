@@ -31,6 +31,39 @@ def write_table(path: Path, rows: int) -> None:
     pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))
 
 
+def write_wide(path: Path, rows: int, columns: int) -> None:
+    """Write numbers in correlated blocks, as genes come, of which two blocks decide a binary target."""
+    random = np.random.default_rng(columns)
+    factors = random.normal(size=(40, rows))
+    numbers = factors[np.arange(columns) % 40] + 2 * random.normal(size=(columns, rows))
+    y = (factors[0] - factors[1] + 0.7 * random.normal(size=rows) > 0).astype(int)
+    pyarrow.csv.write_csv(pa.table({f"g{at}": each.round(3) for at, each in enumerate(numbers)} | {"y": y}), path)
+
+
+def write_classes(path: Path, rows: int, classes: int = 26) -> None:
+    """Write 16 whole numbers. Each class is six overlapping clusters of a bent space of eight dimensions."""
+    random = np.random.default_rng(rows)
+    centres, bend = random.normal(size=(6 * classes, 8)), random.normal(size=(8, 16))
+    clusters = random.integers(len(centres), size=rows)
+    points = np.tanh((centres[clusters] + 0.35 * random.normal(size=(rows, 8))) @ bend / 3)
+    numbers = (7.5 + 7 * points + 0.4 * random.normal(size=points.shape)).round().astype(int)
+    labels = [f"class {cluster % classes}" for cluster in clusters]
+    pyarrow.csv.write_csv(pa.table({f"n{at}": each for at, each in enumerate(numbers.T)} | {"y": labels}), path)
+
+
+def write_reviews(path: Path, rows: int) -> None:
+    """Write texts of about 80 made-up words at Zipf's frequencies, where one word in ten leans towards a class."""
+    random = np.random.default_rng(rows)
+    syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
+    words = np.array(["".join(random.choice(syllables, 1 + len(str(rank)) // 2)) for rank in range(30_000)])
+    leanings = random.normal(size=len(words)) * (random.random(len(words)) < 0.1)
+    chances, lengths = 1 / np.arange(3, len(words) + 3), 5 + random.geometric(1 / 75, rows)
+    texts = np.split(random.choice(len(words), lengths.sum(), p=chances / chances.sum()), lengths.cumsum()[:-1])
+    signal = np.array([leanings[text].sum() / len(text) ** 0.5 for text in texts]) + 0.1 * random.normal(size=rows)
+    columns = {"review": [" ".join(words[text]) for text in texts], "helpful": random.poisson(2, rows)}
+    pyarrow.csv.write_csv(pa.table(columns | {"y": (signal > np.median(signal)).astype(int)}), path)
+
+
 def titanic(folder: Path) -> Path:
     run("stagewise", "init", folder, "--example", "titanic", cwd=folder.parent)
     if TINY:

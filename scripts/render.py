@@ -81,5 +81,5 @@ def _explanation(job: Job, results: Results, entries: dict[str, Entry], name: st
     files = {part: job.inputs[f"{part}/model"] for part in with_members(entries, name)}
     parts = {part: from_state(read_state(file, str(file)), str(file), user_modules()) for part, file in files.items()}
     X, bags = to_matrix(results.sample.table[:PROBED_ROWS], results.schema.features)
-    box = BlackBox(lambda rows: predict_parts(parts, Rows(rows, bags)), results.schema)
+    box = BlackBox(lambda rows: predict_parts(parts, Rows(rows, bags), job.threads), results.schema)
     return explain(results, box, X, with_effects=name == results.submitted.name)

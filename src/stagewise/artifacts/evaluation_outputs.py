@@ -1,7 +1,6 @@
 """The outputs of any evaluation, a learner's or a combiner's."""
 
 import math
-from dataclasses import replace
 
 from stagewise.artifacts.inputs import Inputs
 from stagewise.artifacts.outcomes import Notes
@@ -44,8 +43,6 @@ def write_evaluation(
     }
     write_json(job.outputs["metrics"], defined)
     stored = parts | {"train": parts["train"][kept]} if fitted is splits.train else parts
-    if len(target.classes) > 2:  # only two classes are ranked by their margins
-        stored = {part: replace(prediction, margin=None) for part, prediction in stored.items()}
     inputs.predictions.write_parts(job.outputs["judged"], stored)
     write_json(job.outputs["notes"], notes)
 

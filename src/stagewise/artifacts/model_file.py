@@ -33,6 +33,7 @@ from stagewise.learning.text_scores import TextScorer
 
 FORMAT = 2
 CHECKED_ROWS = 32
+PLAIN_BYTES = 4_000_000  # a larger model is compressed
 State = dict[str, Any]
 
 
@@ -135,7 +136,8 @@ def _outputs(prediction: Prediction) -> Array:
 
 
 def to_bytes(state: State) -> bytes:
-    return archive.zipped(dict(zip(("model.json", "arrays.bin"), archive.pack(state))))
+    text, arrays = archive.pack(state)
+    return archive.zipped({"model.json": text, "arrays.bin": arrays}, compressed=len(arrays) > PLAIN_BYTES)
 
 
 # Loading

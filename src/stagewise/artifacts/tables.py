@@ -109,10 +109,8 @@ class Predictions:
         }
         if prediction.proba is not None:
             columns |= {f"probability {label}": prediction.proba[:, index] for index, label in enumerate(classes)}
-        if prediction.margin is not None:
-            columns |= {
-                f"margin {index}": each for index, each in enumerate(prediction.margin.reshape(len(value), -1).T)
-            }
+        if prediction.margin is not None and len(classes) <= 2:  # more classes are ranked by their probabilities
+            columns["margin 0"] = prediction.margin
         return pa.table(columns)
 
     def of(self, table: pa.Table) -> Prediction:
@@ -120,15 +118,9 @@ class Predictions:
             return Prediction(table["prediction"].to_numpy())
         labels = np.nan_to_num(LevelIndex(self.target.classes).codes(table["prediction"]), nan=REJECTED)
         own = table.column_names[table.column_names.index("prediction") :]
-        proba, margin = (
-            [table[name].to_numpy() for name in own if name.startswith(prefix)]
-            for prefix in ("probability ", "margin ")
-        )
-        return Prediction(
-            labels.astype(np.intp),
-            np.column_stack(proba) if proba else None,
-            None if not margin else margin[0] if len(margin) == 1 else np.column_stack(margin),
-        )
+        proba = [table[name].to_numpy() for name in own if name.startswith("probability ")]
+        margin = table["margin 0"].to_numpy() if "margin 0" in own and len(proba) <= 2 else None
+        return Prediction(labels.astype(np.intp), np.column_stack(proba) if proba else None, margin)
 
     def read(self, path: Path) -> Prediction:
         return self.of(read_parquet(path, levels=["prediction"] if self.target.classes else []))

@@ -120,19 +120,22 @@ def read_features(
 ) -> Iterator[pa.Table]:
     """Yield the features of a file other than the training file, in batches."""
     known = [name for name in schema.columns.types if name != schema.target.name]
-    source.require([name for name in schema.sources if name in known], "which params.yaml lists as a feature")
+    source.require(
+        [name for name in schema.sources if name in schema.columns.types], "which params.yaml lists as a feature"
+    )
     if schema.id and with_id and schema.first_id is None:
         source.require([schema.id], "which params.yaml names as data.id")
-    wanted = known if schema.function else [name for name in known if name in (*schema.sources, schema.id)]
+    used, present = {*schema.sources, schema.id}, set(source.header.names)
+    wanted = [name for name in known if name in present and (schema.function or name in used)]
     first_row = 0
-    for batch in source.batches([name for name in wanted if name in source.header.names]):
+    for batch in source.batches(wanted):
         if len(batch):
             table = schema.columns.parse(batch, source, first_row=first_row)
             if schema.function:
                 with around_function():
                     table = add_columns(table, schema.function, schema.columns, schema.sources)
-                present = set(table.column_names)
-                if missing := [name for name in schema.sources if name not in present]:
+                made = set(table.column_names)
+                if missing := [name for name in schema.sources if name not in made]:
                     raise StagewiseError(f"{schema.function} makes no {missing[0]!r} for these rows. Make it for any.")
             if schema.first_id is not None and schema.id not in table.column_names:
                 numbers = schema.first_id + first_row + np.arange(len(table))

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from stagewise.core import limits
 from stagewise.core.prediction import Array
+from stagewise.core.shared import shared
 from stagewise.reading.cells import as_text
 
 Bags = dict[int, csr_array]  # by the index of a text feature: a row of hashed words per text, the last for a gap
@@ -45,6 +46,7 @@ def _one_spelling(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 LENGTHS = {"word count": count_words, "length": count_characters}
 
 
+@shared
 def to_bag(split: pa.ChunkedArray) -> tuple[Array, csr_array]:
     """Return each row's index among the different texts, or NaN, and those texts' hashed words and pairs of words."""
     texts = pc.dictionary_encode(split.cast(pa.large_string())).combine_chunks()

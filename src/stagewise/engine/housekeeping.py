@@ -4,8 +4,8 @@ import fcntl
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
 from stagewise.core import paths
 from stagewise.core.atomic import PARTIAL, replacing
@@ -15,17 +15,20 @@ from stagewise.provenance.stamp import Stamp
 KEPT_SETUPS = 3  # so that going back on an edit or two fits nothing
 
 
-def lock() -> IO[str]:
-    """Return an open file that holds the project's lock. The system releases it however the process ends."""
+@contextmanager
+def lock() -> Iterator[None]:
+    """Hold the project's lock, which the system releases however the process ends."""
     Path(".snakemake").mkdir(exist_ok=True)
-    file = Path(".snakemake/stagewise.lock").open("a")  # noqa: SIM115
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        file.close()
-        raise StagewiseError("Another run is working in this folder. Wait for it to end, or stop it.") from None
-    shutil.rmtree(paths.RUN, ignore_errors=True)
-    return file
+    with Path(".snakemake/stagewise.lock").open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StagewiseError("Another run is working in this folder. Wait for it to end, or stop it.") from None
+        shutil.rmtree(paths.RUN, ignore_errors=True)
+        try:
+            yield
+        finally:
+            shutil.rmtree(paths.SHARED, ignore_errors=True)
 
 
 def leftovers(is_wanted: Callable[[str], bool]) -> Iterator[Path]:

@@ -13,10 +13,12 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from stagewise.core import paths
 from stagewise.core.errors import StagewiseError, describe
 from stagewise.core.imports import UserCode, import_object
 from stagewise.core.job import Job
 from stagewise.core.parallel import die_with_parent
+from stagewise.core.shared import sharing_in
 from stagewise.provenance.reads import ReadLog
 
 
@@ -58,7 +60,8 @@ def work(call: Call, pipe: Connection) -> None:
         with Path(call.log).open("w") as file:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
-        call()
+        with sharing_in(Path(paths.SHARED)):
+            call()
         print(f"{call.job.name}: finished in {time.monotonic() - started:.2f} s", flush=True)
     except Exception as error:
         expected = isinstance(error, StagewiseError | MemoryError | OSError)

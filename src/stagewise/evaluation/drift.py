@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import ks_2samp
 
 from stagewise.core.prediction import Array
 from stagewise.dataset.parts import CALENDAR
@@ -72,7 +71,10 @@ def _distance(ours: Array, theirs: Array, feature: Feature) -> float:
     """Return the largest difference between the two files in the share of rows below a value, or in a level."""
     ours, theirs = (np.nan_to_num(side, nan=-np.inf) for side in (ours, theirs))
     if feature.is_number:
-        return float(ks_2samp(ours, theirs, method="asymp").statistic)
+        # Kolmogorov and Smirnov's statistic. SciPy's own spends ten times as long on its p-value.
+        values = np.r_[ours, theirs]
+        below = [np.sort(side).searchsorted(values, "right") / len(side) for side in (ours, theirs)]
+        return float(np.abs(below[0] - below[1]).max())
     levels, counts = np.unique(ours, return_counts=True)
     common = levels[np.argsort(-counts, kind="stable")[:COMMON_LEVELS]]
     excess = [np.mean(ours == level) - np.mean(theirs == level) for level in common]

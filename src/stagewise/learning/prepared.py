@@ -12,7 +12,9 @@ from stagewise.config.recipes import SCREEN, Recipe
 from stagewise.core.errors import StagewiseError
 from stagewise.core.imports import import_object
 from stagewise.core.prediction import Array
-from stagewise.dataset.schema import Feature
+from stagewise.core.shared import shared
+from stagewise.core.truth import Truth
+from stagewise.dataset.schema import Feature, Target
 from stagewise.dataset.table import Dataset
 from stagewise.learning import transforms
 from stagewise.learning.frames import Learned, Naming, name_columns
@@ -59,19 +61,8 @@ class Prepared:
     def _fit(
         self, settings: Preprocess, features: list[Feature], X: Array, encoded: Sequence[int] = ()
     ) -> tuple[Any, Array]:
-        seed, screen = self._recipe.seed, None
-        if settings.screens:
-            screen = import_object(SCREEN).fit(X, self.y, classify=self.classes > 0, seed=seed)
-        transformer = make_preprocessor(
-            settings, features, self._data.target, rows=len(X), seed=seed, encoded=encoded, screen=screen
-        )
-        columns = transformer.fit_transform(X, self.y)
-        if self.truth.weights is not None:  # imputers take no weights, so they are fitted again on repeated rows
-            repeated = np.repeat(np.arange(len(X)), _repeats(self.truth.weights))
-            for name, fitted, own in transformer.transformers_:
-                if name in ("continuous", "discrete", "splines", "few"):
-                    columns[:, transformer.output_indices_[name]] = fitted.fit(X[:, own][repeated]).transform(X[:, own])
-        return transformer, columns
+        truth, seed = Truth(self.y, self.truth.weights), self._recipe.seed
+        return _fit_transformer(settings, features, self._data.target, X, truth, encoded=encoded, seed=seed)
 
     def _learn(self, settings: Preprocess, X: Array) -> list[Array]:
         """Fit the user's transformer. Its columns are then filled and scaled as continuous ones are."""
@@ -135,6 +126,31 @@ class Prepared:
     def seen(self) -> Array:
         """The fitting rows as a prediction sees them. Encodings by the target are cross-fitted only for the fit."""
         return self.transform(self._data.X[self.rows]) if self._crossed else self.X
+
+
+@shared
+def _fit_transformer(
+    settings: Preprocess,
+    features: list[Feature],
+    target: Target,
+    X: Array,
+    truth: Truth,
+    *,
+    encoded: Sequence[int],
+    seed: int,
+) -> tuple[Any, Array]:
+    """Return the fitted transformer, and these rows' columns."""
+    screen = None
+    if settings.screens:
+        screen = import_object(SCREEN).fit(X, truth.y, classify=bool(target.classes), seed=seed)
+    transformer = make_preprocessor(settings, features, target, rows=len(X), seed=seed, encoded=encoded, screen=screen)
+    columns = transformer.fit_transform(X, truth.y)
+    if truth.weights is not None:  # imputers take no weights, so they are fitted again on repeated rows
+        repeated = np.repeat(np.arange(len(X)), _repeats(truth.weights))
+        for name, fitted, own in transformer.transformers_:
+            if name in ("continuous", "discrete", "splines", "few"):
+                columns[:, transformer.output_indices_[name]] = fitted.fit(X[:, own][repeated]).transform(X[:, own])
+    return transformer, columns
 
 
 def _repeats(weights: Array) -> Array:

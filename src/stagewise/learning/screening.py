@@ -11,6 +11,7 @@ import lightgbm
 import numpy as np
 
 from stagewise.core.prediction import Array
+from stagewise.core.shared import shared
 from stagewise.learning.transforms import OPERATIONS, arithmetic
 
 ROWS = 6_000  # that are screened on
@@ -34,6 +35,7 @@ class Screen:
     importances: Array
 
     @classmethod
+    @shared
     def fit(cls, X: Array, y: Array, *, classify: bool, seed: int) -> "Screen":
         rows = np.random.default_rng(seed).permutation(len(y))[:ROWS]
         X, y = X[rows], y[rows]

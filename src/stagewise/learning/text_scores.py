@@ -9,6 +9,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.preprocessing import normalize
 
 from stagewise.core.prediction import Array
+from stagewise.core.shared import shared
 
 MOST_WORDS = 50_000
 FLAGGED_WORDS = 32
@@ -44,6 +45,7 @@ class TextScorer:
         return np.argsort(self.words)
 
 
+@shared
 def fit_text_scorer(bag: csr_array, y: Array, *, classify: bool, seed: int) -> tuple[TextScorer, Array]:
     """Return the text_scorer and these rows' columns. A row is scored by the other folds, and a new row by all."""
     hashes, counts = np.unique(bag.indices, return_counts=True)

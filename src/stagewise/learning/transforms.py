@@ -97,7 +97,12 @@ def _rank(X: Array, quantiles: Array, shares: Array, normal: bool) -> Array:
 def _splines(X: Array, knots: Array, degree: int) -> Array:
     identity = np.eye(knots.shape[1] - degree - 1)
     inside = np.clip(X, knots[:, degree], knots[:, -degree - 1])
-    return np.hstack([BSpline.construct_fast(each, identity, degree, False)(x) for each, x in zip(knots, inside.T)])
+    values = np.empty((*X.shape, len(identity)))
+    distinct, numbers = np.unique(knots, axis=0, return_inverse=True)  # columns of ranks have the same knots
+    for number, each in enumerate(distinct):
+        columns = numbers.ravel() == number
+        values[:, columns] = BSpline.construct_fast(each, identity, degree, False)(inside[:, columns])
+    return values.reshape(len(X), -1)
 
 
 def _find(column: Array, levels: Array) -> tuple[Array, Array]:

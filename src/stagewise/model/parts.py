@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from stagewise.artifacts.model_file import Part
 from stagewise.config.recipes import Entry
+from stagewise.core.parallel import map_unordered
 from stagewise.core.prediction import Prediction
 from stagewise.dataset.matrix import Rows
 
@@ -14,9 +15,11 @@ def with_members(entries: Mapping[str, Entry], name: str) -> list[str]:
     return list(dict.fromkeys([*below, name]))
 
 
-def predict_parts(parts: Mapping[str, Part], rows: Rows) -> Prediction:
+def predict_parts(parts: Mapping[str, Part], rows: Rows, workers: int = 1) -> Prediction:
     """Return what the last part predicts. Each must come after its members."""
-    predictions: dict[str, Prediction] = {}
+    learners = [name for name, part in parts.items() if not part.about.recipe.members]
+    predictions = dict(map_unordered(lambda name: parts[name].predict(rows), learners, workers))
     for name, part in parts.items():
-        predictions[name] = part.predict([predictions[member] for member in part.about.recipe.members] or rows)
+        if members := part.about.recipe.members:
+            predictions[name] = part.predict([predictions[member] for member in members])
     return predictions[name]

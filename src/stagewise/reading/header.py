@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from stagewise.core import limits
@@ -30,6 +30,12 @@ def match_name(name: str, columns: Sequence[str]) -> str:
         return name
     fitting = [column for column in columns if column.casefold() == name.casefold()]
     return fitting[0] if len(fitting) == 1 else name
+
+
+def absent(names: Iterable[str], among: Iterable[str]) -> list[str]:
+    """Return the names that are not among the others, in order."""
+    known = set(among)
+    return [name for name in names if name not in known]
 
 
 def find_header(rows: Rows, file: str, header_row: int | None = None, expected: Sequence[str] = ()) -> Header:

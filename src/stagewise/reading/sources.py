@@ -8,7 +8,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from stagewise.core.errors import StagewiseError, listed, suggest
-from stagewise.reading.header import NO_HEADER, Header, Rows, match_name, name_columns
+from stagewise.reading.header import NO_HEADER, Header, Rows, absent, match_name, name_columns
 
 LONG_TEXT_BYTES = 2**29  # past this a column gets 64-bit offsets, since Arrow's usual text ends at 2 GB
 BATCH_ROWS = 65_536
@@ -74,8 +74,8 @@ class Source(ABC):
         return [self.locate(row) for row in rows]
 
     def require(self, columns: Sequence[str], why: str) -> None:
-        if missing := [column for column in columns if column not in self.header.names]:
-            others = [name for name in self.header.names if name not in columns]
+        if missing := absent(columns, self.header.names):
+            others = absent(self.header.names, columns)
             hint = NO_HEADER if self.header.doubtful else suggest(missing[0], others) if others else "Add it."
             raise StagewiseError(f"{self.name} has no column {listed(map(repr, missing))}, {why}. {hint}")
 
@@ -99,8 +99,8 @@ class Renamed(Source):
 
     def __init__(self, source: Source, known: Sequence[str]) -> None:
         self.name, self.footer, self._source = source.name, source.footer, source
-        others = [name for name in source.header.names if name not in known]
-        ours = {match_name(name, others): name for name in known if name not in source.header.names}
+        others = absent(source.header.names, known)
+        ours = {match_name(name, others): name for name in absent(known, source.header.names)}
         self._theirs = {ours.get(name, name): name for name in source.header.names}
         self.header = replace(source.header, names=list(self._theirs))
 

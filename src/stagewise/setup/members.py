@@ -18,12 +18,19 @@ VOTED_ROWS = 50_000  # past which a vote of neighbours, whose cost is the square
 LEAVES = 6_000  # in a tree, which keeps a forest to some tens of MB
 
 
+def _led_by_network(shape: Shape, effort: str) -> bool:
+    """Whether other kinds are cut short: their cost grows with the classes, and a network's hardly does."""
+    return effort == "standard" and shape.many_classes and shape.suits_networks and not shape.small
+
+
 def boosters(shape: Shape, effort: str) -> dict[str, Keys]:
     rate = 0.03 if shape.rows < 3_000 else 0.05 if shape.rows < 12_000 else 0.08
     rounds = 250 if shape.large else 500
     # A round grows a tree per class, so many classes get fewer and larger steps.
     speedup: float = 4 if shape.many_classes else 2 if shape.classes > 2 else 1
     speedup *= {"quick": 2.5, "standard": 1, "thorough": 0.5}[effort]
+    lean = _led_by_network(shape, effort)
+    speedup *= 2 if lean else 1
     roomy = shape.rows >= 3_000
 
     def booster(encoding: Keys, speed: float = 1, **fixed: Any) -> Keys:
@@ -36,12 +43,14 @@ def boosters(shape: Shape, effort: str) -> dict[str, Keys]:
             "preprocess": FOR_TREES | encoding,
             "fixed": fixed,
             "grid": {"n_estimators": sorted({math.ceil(rounds / speedup * share) for share in SIZE_SHARES})},
-        } | ({} if shape.large else {"stretch": STRETCH})
+        } | ({} if shape.large or lean else {"stretch": STRETCH})
 
     plain: Keys = {"num_leaves": 31 if roomy else 15, "colsample_bytree": 0.6}
     random: Keys = {"num_leaves": 40 if roomy else 20, "min_child_samples": 4, "extra_trees": True}
     shallow: Keys = {"num_leaves": 8 if roomy else 6, "colsample_bytree": 0.5}
     models = {"boost": booster({"encode": "native"}, **plain), "boost_random": booster({"max_levels": 12}, **random)}
+    if lean:
+        return {"boost": models["boost"]}
     if shape.large:
         return models
     if effort == "thorough" or not shape.many_classes:
@@ -78,7 +87,7 @@ def catboost(shape: Shape) -> dict[str, Keys]:
 
 
 def networks(shape: Shape, effort: str) -> dict[str, Keys]:
-    if effort == "quick" or shape.large or shape.wide:
+    if effort == "quick" or not shape.suits_networks:
         return {}
     pace = 1.3 * (1_000 / shape.rows) ** 0.25  # so that its time grows with the fourth root of the rows
     preprocess = {"scale": "none"} | ({"target": "log"} if shape.amounts else {})
@@ -86,16 +95,18 @@ def networks(shape: Shape, effort: str) -> dict[str, Keys]:
     def network(pace: float, **fixed: Any) -> Keys:
         return {"kind": "network", "preprocess": preprocess, "fixed": {"pace": rounded(pace)} | fixed, "seeds": 2}
 
+    free: Keys = {"width": 128, "flip": False, "learning_rate": 0.01, "embedding_rate": 1}
+    # Many classes say much about each row, so the network needs room more than steadying.
+    roomy = free | {"members": 2, "dropout": 0.05, "bins": 4} if shape.many_classes else {}
     if effort == "standard":
-        return {"network": network(pace * (1 if shape.classes else 0.85))}
+        return {"network": network(pace * (1 if shape.classes else 0.85), **roomy)}
     larger: Keys = (
         {"width": 160, "depth": 3, "dropout": 0.2, "learning_rate": 0.01}
         if shape.classes
         else {"width": 128, "learning_rate": 0.007}
     )
-    free: Keys = {"width": 128, "flip": False, "learning_rate": 0.01, "embedding_rate": 1}
     models = {
-        "network": network(1.8 * pace, **larger),
+        "network": network(1.8 * pace, **(roomy or larger)),
         "network_waves": network(pace, waves=16, bins=1, members=4, **free),
     }
     if shape.rows <= VOTED_ROWS:
@@ -106,7 +117,9 @@ def networks(shape: Shape, effort: str) -> dict[str, Keys]:
 def forests(shape: Shape, effort: str, most_rows: int) -> dict[str, Keys]:
     thorough, rows = effort == "thorough", min(shape.rows, most_rows)
     trees = {"quick": 40, "standard": 160 if shape.small else 100, "thorough": 300 if shape.small else 200}[effort]
-    share = rounded(min(0.3 if shape.classes else 0.6, 40 / shape.columns))
+    trees //= 2 if _led_by_network(shape, effort) else 1
+    tried = max(40, 80_000 / rows) if shape.wide else 40  # columns at each split
+    share = rounded(min(0.3 if shape.classes else 0.6, tried / shape.columns))
     leaf = math.ceil(rows / (2.5 * LEAVES if thorough else LEAVES))
 
     def forest(preprocess: Keys, trees: int, leaf: int) -> Keys:
@@ -136,6 +149,8 @@ def smooth(shape: Shape, effort: str) -> dict[str, Keys]:
         if shape.classes or shape.wide or not shape.small:
             return {"linear": linear}
         return {"gaussian": gaussian | {"fixed": {"steps": 15, "cell_rows": 800}}}
+    if _led_by_network(shape, effort):
+        return {"gaussian": gaussian}
     if shape.large or (effort == "standard" and shape.classes == 2):
         return {"linear": linear}
     return {"linear": linear, "gaussian": gaussian | ({"fixed": {"cell_rows": 2500}} if effort == "thorough" else {})}

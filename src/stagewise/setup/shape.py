@@ -45,3 +45,7 @@ class Shape:
     @property
     def many_classes(self) -> bool:
         return self.classes >= MANY_CLASSES
+
+    @property
+    def suits_networks(self) -> bool:
+        return not (self.large or self.wide)

@@ -60,9 +60,10 @@ def _joined(train: pa.Table, test: pa.Table, names: Sequence[str]) -> list[pa.Ch
 
 def time_signs(train: pa.Table, test: pa.Table, y: Array) -> Iterator[Sign]:
     """Yield the columns to split by time, the likeliest first."""
+    tested = set(test.column_names)
     for names, timelike in _clocks(train):
         title = " and ".join(names)
-        if set(names) <= set(test.column_names):
+        if set(names) <= tested:
             ranks = time_ranks(_joined(train, test, names))
             later = area_under_roc(np.arange(len(ranks)) >= len(train), ranks)
             noise = STANDARD_ERRORS * math.sqrt((1 / len(train) + 1 / len(test)) / 12)
@@ -146,12 +147,12 @@ def copy_sign(train: pa.Table, test: pa.Table) -> Sign | None:
 
 def group_signs(train: pa.Table, test: pa.Table, y: Array) -> list[Sign]:
     """Return the columns to split by group, the likeliest first."""
-    found = []
+    found, tested = [], set(test.column_names)
     for name in train.column_names:
         known = train[name].drop_null()
         if len(known) < len(train) / 2:
             continue
-        if name in test.column_names:
+        if name in tested:
             numbers = copy_numbers(_joined(train, test, [name]))
             ours, theirs = np.split(numbers, [len(train)])
             ours, theirs = ours[train[name].is_valid().to_numpy()], theirs[test[name].is_valid().to_numpy()]
