@@ -20,6 +20,8 @@ class Prediction:
 
     @classmethod
     def from_proba(cls, proba: Array) -> "Prediction":
+        if proba.shape[1] == 2:  # `argmax` is slow along so short an axis
+            return cls((proba[:, 1] > proba[:, 0]).astype(np.intp), proba)
         return cls(proba.argmax(axis=1), proba)
 
     @classmethod

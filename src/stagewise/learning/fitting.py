@@ -16,9 +16,7 @@ from stagewise.learning.adapters.plain import Adapter, adapter_for
 from stagewise.learning.adapters.staged import Reader, StagedAdapter
 from stagewise.learning.estimators import Values
 from stagewise.learning.prepared import Prepared
-from stagewise.learning.preprocess import Preprocessor, TargetScale
-
-BATCH_ROWS = 65_536
+from stagewise.learning.preprocess import Preprocessor, TargetScale, batches
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,8 @@ class Learner:
     fits: list[Fit]
 
     def predict(self, X: Array, bags: Bags) -> Prediction:
-        batches = (X[start : start + BATCH_ROWS] for start in range(0, len(X), BATCH_ROWS))
-        return concatenate([average([self._predict(fit, batch, bags) for fit in self.fits]) for batch in batches])
+        parts = (X[batch] for batch in batches(*X.shape))
+        return concatenate([average([self._predict(fit, part, bags) for fit in self.fits]) for part in parts])
 
     def _predict(self, fit: Fit, X: Array, bags: Bags) -> Prediction:
         return fit.scale.back(self.adapter.predict(fit.estimator, fit.preprocessor.transform(X, bags)))
@@ -90,7 +88,7 @@ def fit_for_holdout(adapter: Adapter, candidate: Values, data: Dataset, splits: 
             predictions[name] = prepared.scale.back(read())
             curves[name].append(scorer(truths[name], predictions[name]))
 
-    watched = [prepared.seen if rows is prepared.rows else prepared.transform(data.X[rows]) for rows in parts.values()]
+    watched = [prepared.seen if rows is prepared.rows else prepared.transform(rows) for rows in parts.values()]
     adapter.watch(estimator, prepared, watched, visit)
     missed = adapter.out_of_bag(estimator, prepared)
     out_of_bag = missed and (prepared.rows[missed[0]], prepared.scale.back(missed[1]))

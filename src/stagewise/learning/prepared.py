@@ -18,7 +18,15 @@ from stagewise.dataset.schema import Feature, Target
 from stagewise.dataset.table import Dataset
 from stagewise.learning import transforms
 from stagewise.learning.frames import Learned, Naming, name_columns
-from stagewise.learning.preprocess import Preprocessor, TargetScale, bags_of, make_preprocessor, repeating
+from stagewise.learning.preprocess import (
+    Preprocessor,
+    TargetScale,
+    bags_of,
+    batches,
+    joined,
+    make_preprocessor,
+    repeating,
+)
 from stagewise.learning.text_scores import fit_text_scorer
 
 CROSS_FITTED = {"many", "encoded", "crosses"}
@@ -56,7 +64,7 @@ class Prepared:
         self.categorical = list(range(columns.shape[1]))[indices["few"]] if native else []
         if recipe.kind == "custom" and (settings.frame or settings.encode == "native"):
             self.preprocessor = replace(self.preprocessor, naming=self._naming(sum(part.shape[1] for part in parts)))
-        self.X = self.preprocessor.joined(parts)
+        self.X = self.preprocessor.framed(joined(parts))
 
     def _fit(
         self, settings: Preprocess, features: list[Feature], X: Array, encoded: Sequence[int] = ()
@@ -109,9 +117,12 @@ class Prepared:
             watched[np.unique(self.y, return_index=True)[1]] = False  # every class is fitted on
         return np.flatnonzero(~watched), np.flatnonzero(watched)
 
-    def transform(self, X: Array) -> Array:
-        """Return other rows of the same table, made ready."""
-        return self.preprocessor.transform(X, self._data.bags)
+    def transform(self, rows: Array) -> Array:
+        """Return these rows of the same table, made ready."""
+        matrix = np.empty((len(rows), self.X.shape[1]))
+        for batch in batches(*matrix.shape):
+            matrix[batch] = self.preprocessor.matrix(self._data.X[rows[batch]], self._data.bags)
+        return self.preprocessor.framed(matrix)
 
     def check_plain_form(self) -> None:
         """Refuse a scikit-learn whose transformers no longer do what their plain arrays do."""
@@ -125,7 +136,7 @@ class Prepared:
     @cached_property
     def seen(self) -> Array:
         """The fitting rows as a prediction sees them. Encodings by the target are cross-fitted only for the fit."""
-        return self.transform(self._data.X[self.rows]) if self._crossed else self.X
+        return self.transform(self.rows) if self._crossed else self.X
 
 
 @shared

@@ -32,6 +32,7 @@ from stagewise.learning.frames import Learned, Naming
 from stagewise.learning.pairs import Arithmetic, Crosses, Pairs
 from stagewise.learning.text_scores import TextScorer
 
+BATCH_VALUES, BATCH_ROWS = 2_000_000, 65_536
 GAP_LEVEL = -1
 NUMBER_SMOOTHING = 10  # rows' worth of the overall mean in a number's encoding
 
@@ -166,14 +167,26 @@ class Preprocessor:
     learned_branches: list[transforms.Branch] = field(default_factory=list)  # that fill and scale its columns
     naming: Naming | None = None  # for an estimator that takes a DataFrame
 
-    def transform(self, X: Array, bags: Bags) -> Array:
+    def transform(self, X: Array, bags: Bags) -> Any:
+        return self.framed(self.matrix(X, bags))
+
+    def matrix(self, X: Array, bags: Bags) -> Array:
         scored = (scorer.columns(bag) for scorer, bag in zip(self.text_scorers, bags_of(X, bags), strict=True))
         learned = transforms.apply(self.learned_branches, self.learned.columns(X)) if self.learned else ()
-        return self.joined([*transforms.apply(self.branches, X), *scored, *learned])
+        return joined([*transforms.apply(self.branches, X), *scored, *learned])
 
-    def joined(self, parts: list[Array]) -> Any:
-        X = np.ascontiguousarray(np.hstack(parts) if parts[1:] else parts[0], dtype=float)
-        return self.naming.frame(X) if self.naming else X
+    def framed(self, matrix: Array) -> Any:
+        return self.naming.frame(matrix) if self.naming else matrix
+
+
+def joined(parts: list[Array]) -> Array:
+    return np.concatenate(parts, axis=1, out=np.empty((len(parts[0]), sum(part.shape[1] for part in parts))))
+
+
+def batches(rows: int, width: int) -> list[slice]:
+    """Return slices of so few rows that their copies stay small."""
+    size = min(BATCH_VALUES // width + 1, BATCH_ROWS)
+    return [slice(start, start + size) for start in range(0, rows, size)]
 
 
 def bags_of(X: Array, bags: Bags) -> list[csr_array]:

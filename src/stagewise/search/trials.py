@@ -37,7 +37,7 @@ class Fold:
 
     @cached_property
     def valid(self) -> Array:
-        return self.fitting.transform(self.data.X[self.splits.validating(self.number)])
+        return self.fitting.transform(self.splits.validating(self.number))
 
     @cached_property
     def truth(self) -> Truth:

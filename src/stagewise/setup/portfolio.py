@@ -12,9 +12,9 @@ from stagewise.setup.shape import Shape
 from stagewise.setup.split import HOLDOUT, SEED
 
 FEW_ROWS = 1_500
-# The most rows that a kind is fitted on, by effort. Their cost grows faster than the table.
+# The most rows that a kind is fitted on, by effort. More would cost much and gain little.
 MOST_ROWS = {
-    "quick": {"logistic": 20_000, "ridge": 20_000, "extra_trees": 10_000},
+    "quick": {"lightgbm": 1_000_000, "logistic": 20_000, "ridge": 20_000, "extra_trees": 10_000},
     "standard": {"logistic": 50_000, "ridge": 50_000, "extra_trees": 20_000, "gaussian_process": 20_000},
     "thorough": {"logistic": 200_000, "ridge": 200_000, "extra_trees": 50_000, "gaussian_process": 50_000},
 }

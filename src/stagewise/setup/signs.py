@@ -19,6 +19,7 @@ BEYOND = 0.99  # the same for a number whose name says nothing of time
 IN_ORDER = 0.9  # of the steps from one row's time to the next
 ALIKE = 0.3  # the correlation between the targets of neighbours in time
 STANDARD_ERRORS = 4
+COMPARED_ROWS = 50_000  # of each file, in judging whether one comes later
 LEAST_COPIES, LEAST_GROUPED = 0.02, 0.2  # shares of rows
 LEAST_GROUPS = 20
 
@@ -61,12 +62,13 @@ def _joined(train: pa.Table, test: pa.Table, names: Sequence[str]) -> list[pa.Ch
 def time_signs(train: pa.Table, test: pa.Table, y: Array) -> Iterator[Sign]:
     """Yield the columns to split by time, the likeliest first."""
     tested = set(test.column_names)
+    ours, theirs = (_some_rows(table) for table in (train, test))
     for names, timelike in _clocks(train):
         title = " and ".join(names)
         if set(names) <= tested:
-            ranks = time_ranks(_joined(train, test, names))
-            later = area_under_roc(np.arange(len(ranks)) >= len(train), ranks)
-            noise = STANDARD_ERRORS * math.sqrt((1 / len(train) + 1 / len(test)) / 12)
+            ranks = time_ranks(_joined(ours, theirs, names))
+            later = area_under_roc(np.arange(len(ranks)) >= len(ours), ranks)
+            noise = STANDARD_ERRORS * math.sqrt((1 / len(ours) + 1 / len(theirs)) / 12)
             if later >= max(LATER if timelike else BEYOND, min(0.5 + noise, BEYOND)) and (timelike or noise < 0.5):
                 yield Sign(names, f"the test file's rows come later in {title}", certain=True)
         elif timelike and not BIRTH_WORDS.intersection(_words(title)):
@@ -74,6 +76,12 @@ def time_signs(train: pa.Table, test: pa.Table, y: Array) -> Iterator[Sign]:
                 yield Sign(names, f"the rows are in order of {title}", certain=False)
             elif pa.types.is_timestamp(train[names[0]].type) and _neighbours_alike(train[names[0]], y):
                 yield Sign(names, f"rows that are close in {title} have like targets", certain=False)
+
+
+def _some_rows(table: pa.Table) -> pa.Table:
+    if len(table) <= COMPARED_ROWS:
+        return table
+    return table.take(np.sort(np.random.default_rng(0).choice(len(table), COMPARED_ROWS, replace=False)))
 
 
 def _clocks(table: pa.Table) -> Iterator[tuple[list[str], bool]]:
