@@ -1,6 +1,5 @@
 """Whole commands, start-up included, against plain scripts."""
 
-import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from statistics import median
 from stagewise.config import experiment
 
 import tables
-from measure import CORES, TINY, Ratio, run, snakemake
+from measure import CORES, TINY, Cost, Ratio, make_cold, run, snakemake, tenfold
 
 MILLION = 1_000_000
 BOOST = {"kind": "xgboost", "grid": {"n_estimators": [25, 50, 75, 100]}}
@@ -34,12 +33,6 @@ pickle.load(open("model.pickle", "rb")).predict_proba(pyarrow.csv.read_csv("data
 """
 
 
-def make_cold(project: Path, *folders: str) -> Path:
-    for folder in folders or ("results", "data/processed", ".stagewise", ".snakemake"):
-        shutil.rmtree(project / folder, ignore_errors=True)
-    return project
-
-
 def titanic(folder: Path) -> Iterator[Ratio]:
     script = [sys.executable, Path(__file__).with_name("baseline.py"), CORES]
     entries = experiment.load(tables.titanic(folder)).entries
@@ -61,21 +54,15 @@ def scale(folder: Path) -> Iterator[Ratio]:
     small, large = (tables.project(folder / str(rows), rows, {"xgboost": BOOST}) for rows in (MILLION // 10, MILLION))
     predict = ["stagewise", "predict", "data/raw/train.csv", "-o", "out.csv"]
 
-    def cost(project: Path, work: str, watch_memory: bool) -> float:
-        if work == "predict":
-            spent = run(*predict, cwd=project, watch_memory=watch_memory)
-        else:
-            target, cold = (
-                ("split", "data/processed") if work == "ingest, clean and split" else (work, "results/stamps")
-            )
-            spent = snakemake(target, cwd=make_cold(project, cold, ".stagewise/hashes"), watch_memory=watch_memory)
-        return spent.megabytes if watch_memory else spent.seconds
+    def prepare(project: Path, watch_memory: bool = False) -> Cost:
+        make_cold(project, "data/processed", ".stagewise/hashes")
+        return snakemake("split", cwd=project, watch_memory=watch_memory)
 
     pairs = [
-        (cost(large, "ingest, clean and split", False), run(sys.executable, "-c", CONVERT, cwd=large).seconds)
-        for _ in range(1 if TINY else 5)
+        (prepare(large).seconds, run(sys.executable, "-c", CONVERT, cwd=large).seconds) for _ in range(1 if TINY else 5)
     ]
-    yield Ratio("Ingest, clean and split of 1,000,000 rows, against pyarrow", *map(median, zip(*pairs)), most=3)
+    yield Ratio("Ingest, clean and split of 1,000,000 rows, against pyarrow", *map(median, zip(*pairs)), most=2.5)
+    yield from tenfold("ingest, clean and split", prepare(large, True), prepare(small, True))
     snakemake(cwd=small)
     peak = snakemake(cwd=make_cold(large), watch_memory=True).megabytes
     yield Ratio("Peak memory of XGBoost's whole chain on them, against 4 GB", peak, 4000, most=1, unit="MB")
@@ -85,9 +72,9 @@ def scale(folder: Path) -> Iterator[Ratio]:
     run(sys.executable, "-c", fit, cwd=large)
     library = run(sys.executable, "-c", PREDICT, cwd=large).seconds
     yield Ratio(
-        "`stagewise predict` on them, against pyarrow and the library", cost(large, "predict", False), library, most=1.5
+        "`stagewise predict` on them, against pyarrow and the library",
+        run(*predict, cwd=large).seconds,
+        library,
+        most=1.5,
     )
-    for work in ("predict", "report", "ingest, clean and split"):
-        for unit in ("s", "MB"):
-            costs = (cost(project, work, unit == "MB") for project in (large, small))
-            yield Ratio(f"Ten times the rows: {work}", *costs, most=12, unit=unit)
+    yield from tenfold("`predict`", *(run(*predict, cwd=each, watch_memory=True) for each in (large, small)))

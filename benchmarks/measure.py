@@ -2,10 +2,12 @@
 
 import math
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,6 +65,17 @@ def run(*command: object, cwd: Path, watch_memory: bool = False) -> Cost:
             said.seek(0)
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{said.read().decode()[-3000:]}")
         return Cost(time.perf_counter() - started, peak / 1e6)
+
+
+def tenfold(what: str, large: Cost, small: Cost) -> Iterator[Ratio]:
+    yield Ratio(f"Ten times the rows: {what}", large.seconds, small.seconds, most=12)
+    yield Ratio("Its memory", large.megabytes, small.megabytes, most=12, unit="MB")
+
+
+def make_cold(project: Path, *folders: str) -> Path:
+    for folder in folders or ("results", "data/processed", ".stagewise", ".snakemake"):
+        shutil.rmtree(project / folder, ignore_errors=True)
+    return project
 
 
 def snakemake(*targets: str, cwd: Path, cores: int = CORES, watch_memory: bool = False) -> Cost:

@@ -9,6 +9,8 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import large
+
 from stagewise.core import one_thread  # noqa: F401
 
 import adaptive
@@ -25,8 +27,13 @@ GROUPS = {
         searches.racing,
         commands.titanic,
         commands.scale,
-        released.one_row,
         adaptive.adaptive,
+        released.small,
+        released.wide,
+        released.text,
+        released.classes,
+        large.million,
+        large.ten_million,
     )
 }
 

@@ -40,7 +40,7 @@ def write_wide(path: Path, rows: int, columns: int) -> None:
     pyarrow.csv.write_csv(pa.table({f"g{at}": each.round(3) for at, each in enumerate(numbers)} | {"y": y}), path)
 
 
-def write_classes(path: Path, rows: int, classes: int = 26) -> None:
+def write_classes(path: Path, rows: int, classes: int) -> None:
     """Write 16 whole numbers. Each class is six overlapping clusters of a bent space of eight dimensions."""
     random = np.random.default_rng(rows)
     centres, bend = random.normal(size=(6 * classes, 8)), random.normal(size=(8, 16))
@@ -72,6 +72,13 @@ def titanic(folder: Path) -> Path:
         params["models"]["adaboost"]["grid"] = {"n_estimators": [2, 4], "learning_rate": [0.1, 0.2, 0.4, 0.6, 0.8]}
         (folder / "params.yaml").write_text(json.dumps(params))
     return folder
+
+
+def default_project(folder: Path, metric: str = "roc_auc", effort: str = "standard") -> Path:
+    """Return what `init` makes of the folder's train.csv."""
+    options = ["--target", "y", "--metric", metric, "--effort", effort]
+    run("stagewise", "init", effort, "--train", "train.csv", *options, cwd=folder)
+    return folder / effort
 
 
 def project(folder: Path, rows: int, models: dict[str, Any], metric: str = "roc_auc") -> Path:

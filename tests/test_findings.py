@@ -7,6 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from ruamel.yaml import YAML
+from scipy.stats import ks_2samp
+
+from stagewise.dataset.schema import Feature
+from stagewise.evaluation.drift import distances
 
 from projects import CHECKOUT, table
 
@@ -125,3 +129,11 @@ def test_the_edits_to_a_project_from_init_run_and_lose_nothing(
     sign, after = -1 if metric == "rmse" else 1, here.json("results/metrics.json")
     assert all(sign * (after[name]["cv"] - before[name]["cv"]) >= -1e-9 for name in edited)
     assert not {"failed", "class_weight"} & topics(here).keys()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_distance_between_numbers_is_scipys(seed):
+    random = np.random.default_rng(seed)
+    ours, theirs = random.poisson(3, (400, 1)).astype(float), random.normal(5, 2, (300, 1)).round(seed)
+    found = distances(ours, theirs, [Feature(name="x", source="x", role="continuous")])
+    assert found["x"] == pytest.approx(ks_2samp(ours[:, 0], theirs[:, 0]).statistic)

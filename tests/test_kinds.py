@@ -32,6 +32,11 @@ def every_model(task):
     custom = "discriminant_analysis.LinearDiscriminantAnalysis" if task == "classification" else "linear_model.Lars"
     return models | {
         "bagged": {"kind": "bagging", "base": "ridge", "grid": {"n_estimators": [7]}},
+        "near": {
+            "kind": "network",
+            "fixed": {"pace": 0.1, "width": 16, "members": 2, "waves": 2, "neighbours": 4},
+            "grid": {"rounds": [7]},
+        },
         "named": {"estimator": f"sklearn.{custom}"},
     }
 

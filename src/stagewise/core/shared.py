@@ -16,6 +16,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 MOST_BYTES = 100_000_000  # of the arrays in a call, and in its result
+FOLDER_BYTES = 500_000_000
 BYTES_PER_SECOND = 200_000_000  # a result that is made faster than this is not worth writing
 
 _FOLDERS: list[Path] = []
@@ -43,26 +44,30 @@ def shared(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             return pickle.loads(path.read_bytes())
         started = time.monotonic()
         result = function(*arguments, **options)
-        if _parts(result, min(MOST_BYTES, BYTES_PER_SECOND * (time.monotonic() - started))):
-            with suppress(OSError), replacing(path) as partial, partial.open("wb") as file:
-                pickle.dump(result, file, 5)
+        _keep(result, path, most=min(MOST_BYTES, BYTES_PER_SECOND * (time.monotonic() - started)))
         return result
 
     return once
 
 
+def _keep(result: object, path: Path, *, most: float) -> None:
+    buffers: list[pickle.PickleBuffer] = []
+    size = len(pickle.dumps(result, 5, buffer_callback=buffers.append)) + sum(each.raw().nbytes for each in buffers)
+    with suppress(OSError):  # another job can work it out again
+        if size <= min(most, FOLDER_BYTES - sum(each.stat().st_size for each in path.parent.glob("[!.]*"))):
+            with replacing(path) as partial, partial.open("wb") as file:
+                pickle.dump(result, file, 5)
+
+
 def _key(*call: object) -> str | None:
-    digest = hashlib.sha256()
-    for part in (parts := _parts(call, MOST_BYTES)):
-        digest.update(part)
-    return digest.hexdigest() if parts else None
-
-
-def _parts(value: object, most: float) -> list[memoryview]:
-    """Return a value's bytes, with no array copied, or nothing if there are more than `most`."""
+    """Return a hash of a call, with no array copied, or nothing if it is too large."""
     buffers: list[pickle.PickleBuffer] = []
     pickler = pickle.Pickler(rest := io.BytesIO(), 5, buffer_callback=buffers.append)
     pickler.fast = True  # so that equal values give equal bytes, whichever of them are one object
-    pickler.dump(value)
-    parts = [rest.getbuffer(), *(buffer.raw() for buffer in buffers)]
-    return parts if sum(part.nbytes for part in parts) <= most else []
+    pickler.dump(call)
+    if sum(each.raw().nbytes for each in buffers) > MOST_BYTES:
+        return None
+    digest = hashlib.sha256(rest.getbuffer())
+    for each in buffers:
+        digest.update(each.raw())
+    return digest.hexdigest()

@@ -14,6 +14,8 @@ from stagewise.core.parallel import WORKER_DIED
 from stagewise.engine.worker import Call, Ended, work
 
 INTERRUPTED = "Interrupted. Run the same command to carry on."
+# The libraries import these when first used, which would be in every job. One that is missing is passed over.
+IMPORTED_LATE = ("multiprocessing.popen_forkserver", "pyarrow.pandas_compat", "pydantic.dataclasses", "email.parser")
 
 
 class Launcher:
@@ -28,7 +30,7 @@ class Launcher:
         """Start the server, which imports these modules."""
         self.preloading = True
         ours = sorted({module for module in modules if module.startswith("stagewise.")})
-        self._context.set_forkserver_preload(["stagewise.engine.server", work.__module__, *ours])
+        self._context.set_forkserver_preload(["stagewise.engine.server", work.__module__, *ours, *IMPORTED_LATE])
         # Otherwise each job would first import Snakemake's command line, as its parent's main module.
         sys.modules["__main__"].__spec__ = ModuleSpec("__main__", None)
         forkserver.ensure_running()

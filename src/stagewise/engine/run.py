@@ -60,8 +60,9 @@ class Run:
             why = {step.name: reason for step in steps if (reason := self.own_reason(step))}
             for line in console.reasons({**others, **why}, len(steps) - len(why)):
                 console.say(line)
-        for step in steps:
-            self.stamper.code.of(step.script, step.settings.imports)  # while the server imports its libraries
+        for step in steps:  # what can be hashed while the server imports its libraries
+            self.stamper.code.of(step.script, step.settings.imports)
+            self.stamper.digests(path for path in step.inputs.values() if path not in self.graph.makers)
         self.check(steps)
         housekeeping.break_links(path for step in steps for path in step.files)
         for step in steps:

@@ -24,7 +24,7 @@ def importance(box: BlackBox, X: Array, most: int) -> dict[str, float]:
     groups = [[name] for name in box.columns]
     if len(groups) > MOST_SINGLY:
         groups = _split(list(box.columns), kept * SPLIT)
-    while len(groups) > kept or any(len(group) > 1 for group in groups):
+    while len(groups) > 2 * kept or any(len(group) > 1 for group in groups):
         moves = movements(box, X, [[index for name in group for index in box.columns[name]] for group in groups])
         leading = np.argsort(-moves, kind="stable")[:kept]
         groups = [part for index in leading for part in _split(groups[index], SPLIT)]
