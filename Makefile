@@ -4,8 +4,8 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # Tests that must pass on every supported install.
 EVERYWHERE := tests/test_installs.py tests/test_search.py tests/test_reading.py tests/test_inputs.py \
-	tests/test_transforms.py tests/test_released.py tests/test_screening.py
-NEWEST_PYTHON ?= python3
+	tests/test_transforms.py tests/test_released.py tests/test_screening.py tests/test_environments.py
+NEWEST_PYTHON ?= python3.15
 
 .PHONY: all test test-slow test-services test-newest test-lowest test-benchmarks lint
 
@@ -30,7 +30,6 @@ test-services: .venv-services/.installed
 	PATH="$(CURDIR)/.venv-services/bin:$$PATH" .venv-services/bin/pytest -m services
 
 test-newest: RESOLVE := highest
-test-newest: EVERYWHERE += tests/test_environments.py -m "not services"
 test-newest: INTERPRETER := $(NEWEST_PYTHON)
 test-lowest: INTERPRETER := $(BIN)/python
 test-lowest: RESOLVE := lowest-direct
@@ -38,7 +37,7 @@ test-newest test-lowest: test-%: .venv/.installed-test
 	$(BIN)/uv venv --quiet --clear --python $(INTERPRETER) .venv-$*
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-$* --upgrade --reinstall-package stagewise --resolution $(RESOLVE) .
 	$(BIN)/uv pip install --quiet --python .venv-$* pytest pytest-xdist openpyxl
-	.venv-$*/bin/pytest -n 2 $(EVERYWHERE)
+	.venv-$*/bin/pytest -n 2 -m "not services" $(EVERYWHERE)
 
 test-benchmarks: export STAGEWISE_TINY := 1
 test-benchmarks: .venv/.installed-test
@@ -50,7 +49,7 @@ test-benchmarks: .venv/.installed-test
 	$(BIN)/python benchmarks/soak.py --kills 2
 
 %/.installed: pyproject.toml requirements.txt requirements/services.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Stagewise needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Stagewise needs Python 3.14 or later: make PYTHON=python3.14")'
 	$(PYTHON) -m venv $*
 	$*/bin/pip install --quiet --compile -r $(if $(findstring services,$*),requirements/services.txt,requirements.txt)
 	$*/bin/pip install --quiet --no-deps --editable .

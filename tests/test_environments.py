@@ -1,4 +1,4 @@
-"""An export in other real environments. `make test-newest` runs these, with the pinned packages as the other side."""
+"""An export in other real environments. `make test-lowest` and `test-newest` run these, against the pinned one."""
 
 import shutil
 import sys
@@ -12,7 +12,7 @@ from projects import CHECKOUT, Project, table
 
 pytestmark = pytest.mark.environments
 
-PINNED, NEWEST = CHECKOUT / ".venv/bin", Path(sys.executable).parent
+PINNED, OTHER = CHECKOUT / ".venv/bin", Path(sys.executable).parent
 PLAIN = ("blend", "linear", "extra_trees")
 OTHERS = {
     "near": {"kind": "knn", "grid": {}},
@@ -22,7 +22,7 @@ OTHERS = {
 }
 
 
-@pytest.mark.parametrize(("trains", "loads"), [(PINNED, NEWEST), (NEWEST, PINNED)], ids=["upgrade", "downgrade"])
+@pytest.mark.parametrize(("trains", "loads"), [(PINNED, OTHER), (OTHER, PINNED)], ids=["from pinned", "to pinned"])
 def test_a_model_predicts_the_same_across_an_upgrade_or_names_its_versions(tmp_path, trains, loads):
     rows = table(300).assign(title=[f"{('Mr', 'Ms', 'Dr')[n % 3]} Number {n}" for n in range(300)])
     rows[:240].to_csv(tmp_path / "train.csv", index=False)

@@ -122,7 +122,12 @@ def test_a_damaged_foreign_or_changed_file_gets_one_line(here, stagewise):
         assert said.count("\n") == 1
         return said
 
-    for content in (whole[:-40], whole[:900] + b"x" + whole[901:], b"id,y\n", zipped({"a.txt": b""})):
+    for content in (
+        whole[:-40],
+        whole[:900] + bytes([whole[900] ^ 1]) + whole[901:],
+        b"id,y\n",
+        zipped({"a.txt": b""}),
+    ):
         path.write_bytes(content)
         assert "damaged" in refusal()
     path.write_bytes(whole)

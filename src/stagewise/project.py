@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -20,7 +20,7 @@ from stagewise.predict import export_model, load
 from stagewise.provenance.currency import Currency
 from stagewise.reading.frames import frame_table
 
-Given: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+type Given = pd.DataFrame | str | os.PathLike[str]
 
 
 class Project:
@@ -37,7 +37,7 @@ class Project:
     def __repr__(self) -> str:
         return f"stagewise.Project({str(self.root)!r})"
 
-    def run(self, *targets: str, cores: int | None = None) -> "Project":
+    def run(self, *targets: str, cores: int | None = None) -> Project:
         """Bring the results up to date, as `snakemake` does, or only those of the models named."""
         command = [sys.executable, "-m", "snakemake", *targets, "--cores", str(cores or "all")]
         # The user's own rules may call this environment's commands. A notebook's plotting backend is not for them.

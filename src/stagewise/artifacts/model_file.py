@@ -2,6 +2,7 @@
 
 import warnings
 import zipfile
+import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -150,7 +151,7 @@ def read_state(file: Path | IO[bytes], name: str) -> State:
                 return format_1.migrate(saved)
             state = archive.unpack(saved.read("model.json"), saved.read("arrays.bin"))
             format = state["format"]
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, AttributeError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, AttributeError, EOFError) as error:
         raise StagewiseError(
             f"{name} is damaged, or is not a saved model ({describe(error)}). Make it again."
         ) from None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,14 +21,12 @@ from stagewise.dataset.schema import Schema, Target
 from stagewise.dataset.words import Bags
 from stagewise.reading.levels import LevelIndex
 
-Value = TypeVar("Value")
-
 
 def write_json(path: Path, value: Any) -> None:
     path.write_text(json.dumps(to_jsonable_python(value), indent=1, ensure_ascii=False) + "\n", "utf-8")
 
 
-def read_json(path: Path, kind: type[Value]) -> Value:
+def read_json[Value](path: Path, kind: type[Value]) -> Value:
     return TypeAdapter(kind).validate_python(json.loads(path.read_bytes()))
 
 

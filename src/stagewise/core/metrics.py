@@ -52,7 +52,7 @@ class ClassCounts:
     predicted: Array
 
     @classmethod
-    def of(cls, truth: Truth | Array, labels: Array, classes: int = 2) -> "ClassCounts":
+    def of(cls, truth: Truth | Array, labels: Array, classes: int = 2) -> ClassCounts:
         truth = Truth.of(truth)
         size = max(classes, truth.y.max() + 1, labels.max() + 1)
         parts = (truth[truth.y == labels], truth, Truth(labels, truth.weights)[labels >= 0])

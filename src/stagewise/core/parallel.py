@@ -8,12 +8,9 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from stagewise.core.errors import StagewiseError
-
-Work = TypeVar("Work")
-Result = TypeVar("Result")
 
 WORKER_DIED = (
     "A worker was killed, most often because memory ran out. Finished work is kept: "
@@ -31,7 +28,7 @@ def die_with_parent() -> None:
     threading.Thread(target=follow, args=(multiprocessing.parent_process(),), daemon=True).start()
 
 
-def _serve(work: Callable[[Work], Result], tasks: Sequence[Work], pipe: Connection) -> None:
+def _serve[Work, Result](work: Callable[[Work], Result], tasks: Sequence[Work], pipe: Connection) -> None:
     die_with_parent()
     while (number := pipe.recv()) is not None:
         answer: Result | Exception
@@ -44,7 +41,9 @@ def _serve(work: Callable[[Work], Result], tasks: Sequence[Work], pipe: Connecti
         pipe.send(answer)
 
 
-def map_unordered(work: Callable[[Work], Result], tasks: Sequence[Work], workers: int) -> Iterator[tuple[Work, Result]]:
+def map_unordered[Work, Result](
+    work: Callable[[Work], Result], tasks: Sequence[Work], workers: int
+) -> Iterator[tuple[Work, Result]]:
     """Yield each task with its result, as they finish. Only the results are pickled.
 
     Each worker has a pipe of its own. The standard pools share queues, and hang if a worker is killed inside one.
@@ -73,7 +72,7 @@ def map_unordered(work: Callable[[Work], Result], tasks: Sequence[Work], workers
             pipe: Any = wait(list(busy))[0]
             try:
                 task, answer = tasks[busy.pop(pipe)], pipe.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 raise StagewiseError(WORKER_DIED) from None
             if isinstance(answer, Exception):
                 raise answer

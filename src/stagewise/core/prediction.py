@@ -19,19 +19,19 @@ class Prediction:
     margin: Array | None = None  # one-dimensional for two classes
 
     @classmethod
-    def from_proba(cls, proba: Array) -> "Prediction":
+    def from_proba(cls, proba: Array) -> Prediction:
         if proba.shape[1] == 2:  # `argmax` is slow along so short an axis
             return cls((proba[:, 1] > proba[:, 0]).astype(np.intp), proba)
         return cls(proba.argmax(axis=1), proba)
 
     @classmethod
-    def from_margin(cls, margin: Array, proba: Array | None = None) -> "Prediction":
+    def from_margin(cls, margin: Array, proba: Array | None = None) -> Prediction:
         return cls((margin > 0).astype(np.intp) if margin.ndim == 1 else margin.argmax(axis=1), proba, margin)
 
     def __len__(self) -> int:
         return len(self.value)
 
-    def __getitem__(self, rows: Array | slice) -> "Prediction":
+    def __getitem__(self, rows: Array | slice) -> Prediction:
         return _merge([self], lambda arrays: arrays[0][rows])
 
     def probabilities(self) -> Array:

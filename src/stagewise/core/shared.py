@@ -8,12 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
 from stagewise.core.atomic import replacing
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 MOST_BYTES = 100_000_000  # of the arrays in a call, and in its result
 FOLDER_BYTES = 500_000_000
@@ -32,7 +28,7 @@ def sharing_in(folder: Path) -> Iterator[None]:
         _FOLDERS.pop()
 
 
-def shared(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def shared[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Decorate a function whose result depends only on its arguments."""
 
     @wraps(function)

@@ -13,13 +13,13 @@ class Truth:
     weights: Array | None = None
 
     @classmethod
-    def of(cls, given: "Truth | Array") -> "Truth":
+    def of(cls, given: Truth | Array) -> Truth:
         return given if isinstance(given, Truth) else cls(given)
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, rows: Array | slice) -> "Truth":
+    def __getitem__(self, rows: Array | slice) -> Truth:
         return Truth(self.y[rows], None if self.weights is None else self.weights[rows])
 
     def mean(self, values: Array) -> float:

@@ -35,7 +35,7 @@ class Splits:
         return self.train[self.assignments[repeat] == number]
 
     @cached_property
-    def out_of_fold(self) -> "OutOfFold":
+    def out_of_fold(self) -> OutOfFold:
         rows = [self.validating(fold) for fold in range(len(self))]
         folds = np.repeat(np.arange(len(self)), [len(each) for each in rows])
         return OutOfFold(np.concatenate(rows), folds, self.per_repeat, self.by_time)

@@ -87,7 +87,7 @@ def _same(left: pa.ChunkedArray, right: pa.ChunkedArray) -> bool:
     return ours == theirs
 
 
-def _shown(column: pa.ChunkedArray, kind: object) -> "pd.Series":
+def _shown(column: pa.ChunkedArray, kind: object) -> pd.Series:
     """Return a column as the function sees it: a category of numbers is numbers."""
     if isinstance(kind, Text) and kind.number:
         texts, indices = distinct(column)

@@ -27,7 +27,7 @@ class Roles:
         features: Features,
         group: str | list[str] | None,
         time: str | list[str] | None,
-    ) -> "Roles":
+    ) -> Roles:
         roles = cls(
             match_name(target, columns),
             id and match_name(id, columns),

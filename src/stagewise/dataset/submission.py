@@ -37,13 +37,13 @@ class Layout:
         return [name for name in header if name != own] if own in header else header[1:]
 
     @classmethod
-    def of_classes(cls, id: str | None, target: Target) -> "Layout":
+    def of_classes(cls, id: str | None, target: Target) -> Layout:
         if not target.classes:
             raise StagewiseError("A regression has no probabilities. Ask for its values.")
         return cls(id, {label: index for index, label in enumerate(target.classes)})
 
     @classmethod
-    def of_submission(cls, id: str | None, target: Target, probabilities: bool, header: list[str] | None) -> "Layout":
+    def of_submission(cls, id: str | None, target: Target, probabilities: bool, header: list[str] | None) -> Layout:
         names, id_index = [target.name], 0
         if header:
             names = cls.value_names(id, header)

@@ -65,7 +65,7 @@ def watch(files: Mapping[str, Files], is_made: Callable[[str], bool]) -> list[st
 
     try:
         text = edited(before := DVC_FILE.read_text("utf-8"), change)
-    except (FileNotFoundError, YAMLError, KeyError, TypeError):  # the project does not use these stages
+    except FileNotFoundError, YAMLError, KeyError, TypeError:  # the project does not use these stages
         return []
     if text != before:
         with replacing(DVC_FILE) as partial:

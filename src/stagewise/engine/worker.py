@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 import traceback
+import warnings
 from contextlib import nullcontext
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -53,6 +54,7 @@ def work(call: Call, pipe: Connection) -> None:
     gc.enable()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     die_with_parent()
+    warnings.filterwarnings("ignore", "'C' was deprecated")  # its successor is not in scikit-learn 1.9
     pyarrow.set_cpu_count(call.job.threads)
     started = time.monotonic()
     try:
@@ -77,5 +79,5 @@ def logged_seconds(log: str) -> float | None:
     """Return how long the job that wrote this log took."""
     try:
         return float(Path(log).read_text(errors="replace").rpartition(": finished in ")[2].removesuffix(" s\n"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None

@@ -26,7 +26,7 @@ class Walks:
     steps: Array  # for each original column, the step that it belongs to
 
     @classmethod
-    def plan(cls, box: BlackBox, sorted_sample: Array) -> "Walks":
+    def plan(cls, box: BlackBox, sorted_sample: Array) -> Walks:
         """Plan the walks from a sample of the training table, of which each column is sorted."""
         names = list(box.columns)
         steps = np.arange(len(names))
@@ -34,7 +34,7 @@ class Walks:
             leading = importance(box, _made_up(sorted_sample, len(sorted_sample)), most)
             numbers = {name: number for number, name in enumerate(leading)}
             steps = np.array([numbers.get(name, len(leading)) for name in names])
-        count = min(max(ROW_STEPS // (2 * (steps.max() + 1)), LEAST_BACKGROUND), MOST_BACKGROUND)
+        count = min(max(ROW_STEPS // (2 * (int(steps.max()) + 1)), LEAST_BACKGROUND), MOST_BACKGROUND)
         return cls(_made_up(sorted_sample, count), steps)
 
     @property

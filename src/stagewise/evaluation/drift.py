@@ -33,7 +33,7 @@ class Profile:
     sample: Array
 
     @classmethod
-    def of(cls, X: Array, features: list[Feature]) -> "Profile":
+    def of(cls, X: Array, features: list[Feature]) -> Profile:
         return cls(features, np.sort(X[np.random.default_rng(0).permutation(len(X))[:PROFILE_ROWS]], axis=0))
 
     def moved(self, X: Array) -> Iterator[str]:

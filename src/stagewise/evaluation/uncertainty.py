@@ -112,7 +112,7 @@ class Estimate:
     low: float
     high: float
 
-    def disagrees_with(self, other: "Estimate") -> bool:
+    def disagrees_with(self, other: Estimate) -> bool:
         """Whether two scores, from different rows, are further apart than their intervals allow."""
         lower, higher = sorted((self, other), key=lambda each: each.score)
         return bool(higher.score - lower.score > np.hypot(lower.high - lower.score, higher.score - higher.low))

@@ -22,7 +22,7 @@ class Calibration:
     intercepts: list[float]
 
     @classmethod
-    def fit(cls, prediction: Prediction, truth: Truth | Array, classes: int) -> "Calibration":
+    def fit(cls, prediction: Prediction, truth: Truth | Array, classes: int) -> Calibration:
         truth = Truth.of(truth)
         margins = _margins(prediction)
         centre, spread = margins.mean(axis=0), margins.std(axis=0) + 1e-12
@@ -57,7 +57,7 @@ class Postprocessing:
     positive: int | None = None
 
     @classmethod
-    def fit(cls, raw: Prediction, truth: Truth, classes: int, tune: Scorer | None) -> "Postprocessing":
+    def fit(cls, raw: Prediction, truth: Truth, classes: int, tune: Scorer | None) -> Postprocessing:
         finish = cls(Calibration.fit(raw, truth, classes) if classes and raw.proba is None else None)
         if tune is None:
             return finish

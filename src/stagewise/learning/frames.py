@@ -37,7 +37,7 @@ class Learned:
     names: list[str]
 
     @classmethod
-    def fit(cls, path: str, X: Array, y: Array, features: list[Feature], seed: int) -> tuple["Learned", Array]:
+    def fit(cls, path: str, X: Array, y: Array, features: list[Feature], seed: int) -> tuple[Learned, Array]:
         found, frame = import_object(path), feature_frame(X, features)
         try:
             transformer = found() if isinstance(found, type) or not hasattr(found, "fit") else clone(found)
@@ -76,7 +76,7 @@ def _as_frame(made: Any) -> pd.DataFrame:
     return pd.DataFrame(made.toarray() if hasattr(made, "toarray") else made).infer_objects()
 
 
-def _passed_on(name: object, column: "pd.Series", given: pd.DataFrame) -> bool:
+def _passed_on(name: object, column: pd.Series, given: pd.DataFrame) -> bool:
     if name not in given:
         return False
     if pd.api.types.is_numeric_dtype(given[name]) and pd.api.types.is_numeric_dtype(column):

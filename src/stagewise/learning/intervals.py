@@ -28,7 +28,7 @@ class Intervals:
     least: float | None  # 0, if the target never goes below it
 
     @classmethod
-    def fit(cls, X: Array, usable: list[int], truth: Truth, predicted: Array) -> "Intervals":
+    def fit(cls, X: Array, usable: list[int], truth: Truth, predicted: Array) -> Intervals:
         some = thinned(len(truth), MOST_ROWS)
         X, truth, predicted = X[some], truth[some], predicted[some]
         errors = truth.y - predicted

@@ -18,7 +18,7 @@ class Pairs(TransformerMixin, BaseEstimator):
     def __init__(self, count: int, classify: bool, seed: int) -> None:
         self.count, self.classify, self.seed = count, classify, seed
 
-    def fit(self, X: Array, y: Array) -> "Pairs":
+    def fit(self, X: Array, y: Array) -> Pairs:
         some = thinned(len(y), RANKING_ROWS)
         kind: Any = ExtraTreesClassifier if self.classify else ExtraTreesRegressor
         forest = kind(30, min_samples_leaf=5, max_features=0.5, random_state=self.seed).fit(X[some], y[some])
@@ -37,7 +37,7 @@ class Arithmetic(TransformerMixin, BaseEstimator):
     def __init__(self, pairs: Array) -> None:
         self.pairs = pairs
 
-    def fit(self, X: Array, y: Array) -> "Arithmetic":
+    def fit(self, X: Array, y: Array) -> Arithmetic:
         self.n_features_in_ = X.shape[1]
         return self
 

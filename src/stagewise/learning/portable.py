@@ -55,7 +55,7 @@ class Forest:
     classes_: Array | None
 
     @classmethod
-    def of(cls, trees: list[Any], classes: Array | None) -> "Forest":
+    def of(cls, trees: list[Any], classes: Array | None) -> Forest:
         states = [tree.tree_.__getstate__() for tree in trees]
         nodes = np.concatenate([state["nodes"] for state in states])
         sizes = [len(state["nodes"]) for state in states]

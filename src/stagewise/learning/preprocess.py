@@ -139,7 +139,7 @@ class TargetScale:
     spread: float = 1.0
 
     @classmethod
-    def fit(cls, recipe: Recipe, y: Array) -> "TargetScale":
+    def fit(cls, recipe: Recipe, y: Array) -> TargetScale:
         scale = cls(recipe.log_target)
         if recipe.preprocess is None or recipe.preprocess.target != "standard":
             return scale

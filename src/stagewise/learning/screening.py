@@ -36,7 +36,7 @@ class Screen:
 
     @classmethod
     @shared
-    def fit(cls, X: Array, y: Array, *, classify: bool, seed: int) -> "Screen":
+    def fit(cls, X: Array, y: Array, *, classify: bool, seed: int) -> Screen:
         rows = np.random.default_rng(seed).permutation(len(y))[:ROWS]
         X, y = X[rows], y[rows]
         options: dict[str, Any] = {
@@ -91,8 +91,8 @@ class Screen:
         gradients = self.gradients.copy()
         blocks = (bins_of(candidates[start : start + BLOCK]) for start in range(0, len(candidates), BLOCK))
         merits = np.array([_fit_bins(bins, gradients, self.hessians)[0] for block in blocks for bins in block])
-        shortlist = np.argsort(-merits, kind="stable")[:SHORTLIST]
-        queue = [(-merits[index], index, bins) for index, bins in zip(shortlist, bins_of(candidates[shortlist]))]
+        shortlist = np.argsort(-merits, kind="stable")[:SHORTLIST].tolist()
+        queue = [(-float(merits[index]), index, bins) for index, bins in zip(shortlist, bins_of(candidates[shortlist]))]
         chosen: list[int] = []
         while queue and len(chosen) < count:
             _, index, bins = heapq.heappop(queue)

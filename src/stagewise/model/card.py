@@ -21,7 +21,7 @@ def is_export(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as file:
             return CARD_FILE in file.namelist()
-    except (OSError, zipfile.BadZipFile, NotImplementedError, ValueError):
+    except OSError, zipfile.BadZipFile, NotImplementedError, ValueError:
         return False
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ from stagewise.reading.files import open_later
 from stagewise.reading.frames import open_frame, open_records
 from stagewise.reading.sources import InMemory, Renamed, Source
 
-Table: TypeAlias = pd.DataFrame | pa.Table | Sequence[Mapping[str, Any]] | str | PathLike[str]
+type Table = pd.DataFrame | pa.Table | Sequence[Mapping[str, Any]] | str | PathLike[str]
 
 BOUNDS = ("lower", "upper")
 COMPARED_ROWS = 10_000  # of those predicted, which are compared with the training rows

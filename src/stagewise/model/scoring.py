@@ -31,7 +31,7 @@ class Scored:
     notes: list[str]
 
     @classmethod
-    def of(cls, model: Model, file: Path) -> "Scored":
+    def of(cls, model: Model, file: Path) -> Scored:
         target, source, notes = model.schema.target, model.open(file), list[str]()
         source.require([target.name], "which the model predicts, and so is scored against")
         prediction = concatenate([batch.prediction for batch in model.batches(source, notes)])
@@ -44,8 +44,9 @@ class Scored:
         column = column.take(rows)
         truth = LevelIndex(target.classes).codes(column).astype(np.intp) if target.classes else column.to_numpy()
         if target.classes and len(unknown := np.flatnonzero(truth == len(target.classes))):
+            place, label = source.locate(int(rows[unknown[0]])), column[unknown[0]].as_py()
             raise StagewiseError(
-                f"{file}, {source.locate(rows[unknown[0]])}: the model knows no class {column[unknown[0]].as_py()!r}, "
+                f"{file}, {place}: the model knows no class {label!r}, "
                 f"only {listed(target.classes)}. Correct or remove the {len(unknown):,} such rows."
             )
         if file.is_file() and of_bytes(file) in model.card.raw.values():

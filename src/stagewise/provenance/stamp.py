@@ -24,10 +24,10 @@ class Stamp(BaseModel, frozen=True):
     written: str = ""  # see Settings.written; it never makes a step stale
 
     @classmethod
-    def read(cls, path: Path) -> "Stamp | None":
+    def read(cls, path: Path) -> Stamp | None:
         try:
             return cls.model_validate(json.loads(path.read_bytes()))
-        except (OSError, ValueError, ValidationError):
+        except OSError, ValueError, ValidationError:
             return None
 
     def text(self) -> str:

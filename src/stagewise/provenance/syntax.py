@@ -27,7 +27,7 @@ def scan(source: bytes, package: str) -> Syntax:
     """Read a file of this package, which its relative imports start from."""
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError):  # the job that imports it says so
+    except SyntaxError, ValueError:  # the job that imports it says so
         return Syntax(short_hash(source), [], [])
     imports, lines = set(), source.splitlines(keepends=True)
     for node in _run_time_statements(tree):

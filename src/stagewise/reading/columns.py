@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,8 +14,6 @@ from stagewise.reading.cells import GAP_WORDS, Unreadable, as_text, trimmed
 from stagewise.reading.dates import Date
 from stagewise.reading.numbers import Number
 from stagewise.reading.sources import Source
-
-Result = TypeVar("Result")
 
 
 class Text(BaseModel, frozen=True):
@@ -65,7 +63,7 @@ class Columns(BaseModel, frozen=True):
                     source.unusable[name] = count + len(lost), example
 
 
-def per_column(work: Callable[[str], Result], names: Collection[str]) -> dict[str, Result]:
+def per_column[Result](work: Callable[[str], Result], names: Collection[str]) -> dict[str, Result]:
     """Work on as many columns at once as Arrow may use threads."""
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         return dict(zip(names, pool.map(work, names)))

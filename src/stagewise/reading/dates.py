@@ -148,7 +148,7 @@ def _decide_order(texts: Sequence[str]) -> Order:
     lead = np.isfinite(day_led).sum() - np.isfinite(month_led).sum()
     differ = np.flatnonzero(np.abs(day_led - month_led) > 0)
     if lead == 0 and len(differ):
-        raise Unreadable(texts[differ[0]], f"may have its day or its month first. {ORDER_REMEDY}")
+        raise Unreadable(texts[int(differ[0])], f"may have its day or its month first. {ORDER_REMEDY}")
     return "dmy" if lead >= 0 else "mdy"
 
 

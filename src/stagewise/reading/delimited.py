@@ -8,6 +8,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from compression import zstd
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -45,7 +46,7 @@ OPENERS: dict[str, Callable[[Path], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zip": _only_member,
-    ".zst": lambda path: io.BufferedReader(pa.input_stream(path)),
+    ".zst": zstd.open,
 }
 
 

@@ -44,12 +44,12 @@ def _array(values: Any) -> pa.Array:
         array = pa.array(values, from_pandas=True)
         if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
             return array
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         pass
     return pa.array([None if pd.isna(value) is True else str(value) for value in values], pa.string())
 
 
-def _with_lost_words(values: "pd.Series", words: list[str], name: str) -> "pd.Series":
+def _with_lost_words(values: pd.Series, words: list[str], name: str) -> pd.Series:
     """Put back a level such as `NA` or `None`, which `pd.read_csv` turns into a gap."""
     if values.isin(words).any():
         return values

@@ -128,7 +128,7 @@ def plain_numbers(column: pa.ChunkedArray, gaps: Sequence[str]) -> pa.ChunkedArr
             cells = cleaned()
             cells[:1000].cast(pa.float64())  # a cast fails slowly, so try a little first
             return cells.cast(pa.float64())
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        except pa.ArrowInvalid, pa.ArrowNotImplementedError:
             continue
     return None
 

@@ -16,7 +16,7 @@ class Parquet(Source):
         self.name, self._path = str(path), path
         try:
             schema = pq.ParquetDataset(path).schema if path.is_dir() else pq.read_schema(path)
-        except (pa.ArrowInvalid, IndexError):
+        except pa.ArrowInvalid, IndexError:
             whole = "folder of parquet files. Name a table" if path.is_dir() else "whole parquet file. Export it again"
             raise StagewiseError(f"{path} is not a {whole}.") from None
         self.header = name_columns(schema.names, self.name)

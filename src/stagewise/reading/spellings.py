@@ -51,10 +51,10 @@ class Shown:
     suffix: str  # a multiplier such as K, or a unit
     word: str  # a unit after a multiplier
     bound: bool  # as in `<5` or `100+`
-    upper: "Shown | None" = None  # the other end of a range
+    upper: Shown | None = None  # the other end of a range
 
     @classmethod
-    def of(cls, text: str) -> "Shown | None":
+    def of(cls, text: str) -> Shown | None:
         text = half_width(text)
         if shown := cls._single(text):
             return shown
@@ -71,7 +71,7 @@ class Shown:
         return replace(low, upper=high) if rising and not zero_led and low.unit == high.unit else None
 
     @classmethod
-    def _single(cls, text: str) -> "Shown | None":
+    def _single(cls, text: str) -> Shown | None:
         if not (found := _SHOWN.fullmatch(text)):
             return None
         if bool(found["close"]) != bool(found["open"] or found["late_sign"] == "("):

@@ -29,7 +29,7 @@ class Axis:
     whole: bool = False  # its ticks are whole numbers
 
     @classmethod
-    def around(cls, title: str, *values: ArrayLike, whole: bool = False) -> "Axis":
+    def around(cls, title: str, *values: ArrayLike, whole: bool = False) -> Axis:
         known = np.concatenate([np.ravel(each) for each in values], dtype=float)
         known = known[np.isfinite(known)]
         low, high = (known.min(), known.max()) if len(known) else (0, 1)
@@ -41,7 +41,7 @@ class Axis:
         """Return percentages of the axis, to a tenth."""
         scale = np.log if self.log else np.asarray
         low, high = scale([self.low, self.high])
-        return np.clip(100 * (scale(values) - low) / (high - low), -1000, 1000).round(1)
+        return np.clip(100 * (scale(np.asarray(values)) - low) / (high - low), -1000, 1000).round(1)
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
         """Return at most so many round values, as positions and texts."""
@@ -74,7 +74,7 @@ class Style:
     mark: int = 0
 
     @classmethod
-    def numbered(cls, number: int) -> "Style":
+    def numbered(cls, number: int) -> Style:
         return cls(f"c{number % COLOURS}", number % DASHES, number % MARKS)
 
 
@@ -140,6 +140,6 @@ class DotPlot:
     groups: dict[str, list[Span]]  # by heading, which may be empty
 
     @classmethod
-    def of(cls, caption: str, title: str, number: NumberFormat, groups: dict[str, list[Span]]) -> "DotPlot":
+    def of(cls, caption: str, title: str, number: NumberFormat, groups: dict[str, list[Span]]) -> DotPlot:
         ends = [(span.low, span.high) for spans in groups.values() for span in spans]
         return cls(caption, Axis.around(title, ends), number, groups)

@@ -24,7 +24,7 @@ class Chances:
     chance: Array
 
     @classmethod
-    def of(cls, truth: Array, prediction: Prediction, label: int | None) -> "Chances":
+    def of(cls, truth: Array, prediction: Prediction, label: int | None) -> Chances:
         """Take one class against the rest, or with no label every class against the rest, pooled."""
         classes = prediction.probabilities().shape[1]
         some = thinned(len(truth), CURVE_ROWS if label is not None else POOLED_VALUES // classes)
@@ -49,7 +49,7 @@ class Chances:
     def calibration(self) -> Line:
         bins = np.minimum((self.chance * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
         counts = np.bincount(bins)
-        filled = counts >= min(5, counts.max())
+        filled = counts >= min(5, int(counts.max()))
         predicted, observed = (
             np.bincount(bins, each)[filled] / counts[filled] for each in (self.chance, self.happened)
         )

@@ -42,7 +42,7 @@ def _parameter(value: object) -> str:
 
 def staged_chart(results: Results, caption: str, curves: list[Series], part: str, up: Axis) -> Chart:
     """Draw scores by the number of learners, with the stump's score on `part`."""
-    longest, stump = max(np.max(curve.across) for curve in curves), results.survey.stump[part]
+    longest, stump = max(float(np.asarray(curve.across).max()) for curve in curves), results.survey.stump[part]
     ends = (f"{curve.label} {results.number(np.ravel(curve.up)[-1])}" for curve in curves)
     log = longest >= 20
     return Chart(

@@ -18,7 +18,7 @@ class NumberFormat:
     grouped: bool = True
 
     @classmethod
-    def of_scores(cls, scores: ArrayLike) -> "NumberFormat":
+    def of_scores(cls, scores: ArrayLike) -> NumberFormat:
         """Return a format with four or five digits for a typical one of these."""
         sizes = np.abs(np.asarray(scores, dtype=float))
         sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
@@ -26,7 +26,7 @@ class NumberFormat:
         return cls(4 if -2 <= power <= 0 else max(3 - power, 0))
 
     @classmethod
-    def of_values(cls, values: ArrayLike) -> "NumberFormat":
+    def of_values(cls, values: ArrayLike) -> NumberFormat:
         """Return a format for a column's values, with no more decimals than they have."""
         known = np.asarray(values, dtype=float)
         known = known[np.isfinite(known)]

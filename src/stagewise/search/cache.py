@@ -31,7 +31,7 @@ class ScoreCache:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
 
-    def claim(self, user: str) -> "ScoreCache":
+    def claim(self, user: str) -> ScoreCache:
         """Note that this search is using the folder now, which keeps it from being pruned."""
         assert self._folder is not None
         self._folder.mkdir(parents=True, exist_ok=True)

@@ -64,7 +64,7 @@ class GridSearch:
         self.computed = 0  # candidate-fold scores that were not in the cache
 
     @classmethod
-    def in_job(cls, job: Job, data: Dataset, splits: Splits, recipe: Recipe, space: Space, metric: str) -> "GridSearch":
+    def in_job(cls, job: Job, data: Dataset, splits: Splits, recipe: Recipe, space: Space, metric: str) -> GridSearch:
         """Return a search on the job's cores, which keeps its scores in the project's cache."""
         # Fixed values are left out here because each candidate's own key holds them.
         context = of_text(repr((job.origin, replace(recipe, fixed={}), metric)))

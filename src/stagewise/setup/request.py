@@ -31,7 +31,7 @@ class Request:
     time: str | None = None
     random_split: bool = False
 
-    def matched(self, train: Source) -> "Request":
+    def matched(self, train: Source) -> Request:
         """Return the request with its columns as the training file spells them."""
         names: dict[str, Any] = {}
         for option in ("target", "weight", "group", "time"):
@@ -43,7 +43,7 @@ class Request:
         return replace(self, **names)
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> "Request":
+    def of(cls, options: dict[str, Any]) -> Request:
         known = [*(each.name for each in fields(cls) if each.name != "read"), *Read.model_fields]
         for name in options.keys() - known:
             raise StagewiseError(f"init has no option {name!r}. {suggest(name, known)}")

@@ -21,7 +21,7 @@ class Shape:
     amounts: bool  # a regression of positive values with a long upper tail
 
     @classmethod
-    def of(cls, draft: Draft) -> "Shape":
+    def of(cls, draft: Draft) -> Shape:
         y, classes = draft.sample.y, len(draft.target.classes)
         counts = repeating(draft.sample.X, draft.sample.features).values()
         encoded = len(counts) * (classes if classes > 2 else 1)

@@ -111,7 +111,7 @@ def _in_order(table: pa.Table, names: list[str]) -> bool:
     one_way = max((steps > 0).mean(), (steps < 0).mean()) if len(steps) >= 5 else 0
     first = table[names[0]]
     cyclic = pa.types.is_floating(first.type) and (pc.max(first).as_py() or 0) <= 60  # as months and hours are
-    return one_way >= (1 if cyclic else IN_ORDER)
+    return bool(one_way >= (1 if cyclic else IN_ORDER))
 
 
 def _neighbours_alike(times: pa.ChunkedArray, y: Array) -> bool:

@@ -38,7 +38,7 @@ class Tables:
     y: Array
     target: Target
 
-    def take(self, rows: Array) -> "Tables":
+    def take(self, rows: Array) -> Tables:
         return replace(self, train=self.train.take(rows), y=self.y[rows])
 
     def distinct_rows(self) -> Array:

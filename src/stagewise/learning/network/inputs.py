@@ -27,7 +27,7 @@ class Encoding:
     ramp_means: Array
 
     @classmethod
-    def fit(cls, X: Array, bins: int) -> "Encoding":
+    def fit(cls, X: Array, bins: int) -> Encoding:
         X = X[thinned(len(X), SAMPLE_ROWS)]
         counts = np.array([len(np.unique(column)) for column in X.T])
         flags, numbers = np.flatnonzero(counts == 2), np.flatnonzero(counts > 2)

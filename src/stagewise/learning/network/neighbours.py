@@ -22,7 +22,7 @@ class Neighbours:
     log_weights: Array  # that broadcast to member, asking row and voting row
 
     @classmethod
-    def of_batch(cls, points: Array, rows: Array, targets: Array, weights: Array) -> "Neighbours":
+    def of_batch(cls, points: Array, rows: Array, targets: Array, weights: Array) -> Neighbours:
         """Let each member's `rows` vote on each other, and none on itself."""
         barred = BARRED * (rows[:, :, None] == rows[:, None, :]).astype(np.float32)
         return cls(points, targets[rows].astype(np.float32), barred + logarithms(weights[rows])[:, None, :])
