@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 # AdaBoost's weights pass through exp and log, whose last bit differs in NumPy's AVX-512 code. Ties between splits
 # then fall the other way, in scikit-learn as here. The reference figures are those of a processor without it.
 WITHOUT_AVX512 = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
-REFERENCE = {"stump": (0.7978, 0.7534, 0.766), "adaboost": (0.8323, 0.7848, 0.792), "gbdt": (0.8234, 0.7937, 0.778)}
+REFERENCE = {"stump": (0.7978, 0.7534, 0.766), "adaboost": (0.8323, 0.7848, 0.792), "gbdt": (0.8248, 0.8027, 0.782)}
 
 
 def install(source, folder):

@@ -1,6 +1,7 @@
 """Running one step: check its stamp, do the work aside, move the outputs into place, stamp them."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -31,8 +32,9 @@ class Runner:
     def preload(self, steps: list[Step]) -> None:
         if self.launcher.preloading:
             return
-        scripts = {step.script for step in steps if step.script}
-        imported = [module for script in scripts for module in self._stamper.code.imports_of(script)]
+        # What one job alone imports is left to it, since that job may turn out to have nothing to do.
+        uses = Counter(module for step in steps if step.script for module in self._stamper.code.imports_of(step.script))
+        imported = [module for module, count in uses.items() if count > 1]
         self.launcher.preload([*imported, *(module for step in steps for module in step.settings.imports)])
 
     def run(self, step: Step, threads: int, tell: Tell) -> bool:
