@@ -9,12 +9,11 @@ import tempfile
 import warnings
 from pathlib import Path
 
-import large
-
 from stagewise.core import one_thread  # noqa: F401
 
 import adaptive
 import commands
+import large
 import released
 import searches
 
