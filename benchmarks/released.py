@@ -114,7 +114,9 @@ def one_row(folder: Path, old: list[str]) -> Iterator[Ratio]:
 
     in_project = 'call = lambda: predict(row, model="blend")'
     exported = 'import stagewise; model = stagewise.load("model.zip"); call = lambda: model.predict(row)'
-    before = milliseconds(old, "old", in_project)
+    # The release does not know the class in which SciPy now keeps a spline.
+    trusting = 'import stagewise.saved; stagewise.saved.TRUSTED += ("scipy.interpolate._bsplines.",)'
+    before = milliseconds(old, "old", f"{trusting}; {in_project}")
     for what, setup in (("an exported default blend", exported), ("`predict()`", in_project)):
         yield Ratio(
             f"One row through {what}, against 0.2.0's `predict()`",
