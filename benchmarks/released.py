@@ -30,6 +30,9 @@ def unpack(folder: Path) -> list[str]:
     checkout = Path(__file__).parents[1]
     archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=checkout, capture_output=True, check=True)
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    # The release would refuse its own models, for the class in which SciPy now keeps a spline.
+    with (folder / "src/stagewise/saved.py").open("a") as module:
+        module.write('TRUSTED += ("scipy.interpolate._bsplines.",)\n')
     compileall.compile_dir(folder / "src", quiet=1)
     return ["env", f"PYTHONPATH={folder / 'src'}"]
 
@@ -114,9 +117,7 @@ def one_row(folder: Path, old: list[str]) -> Iterator[Ratio]:
 
     in_project = 'call = lambda: predict(row, model="blend")'
     exported = 'import stagewise; model = stagewise.load("model.zip"); call = lambda: model.predict(row)'
-    # The release does not know the class in which SciPy now keeps a spline.
-    trusting = 'import stagewise.saved; stagewise.saved.TRUSTED += ("scipy.interpolate._bsplines.",)'
-    before = milliseconds(old, "old", f"{trusting}; {in_project}")
+    before = milliseconds(old, "old", in_project)
     for what, setup in (("an exported default blend", exported), ("`predict()`", in_project)):
         yield Ratio(
             f"One row through {what}, against 0.2.0's `predict()`",
