@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import zipfile
+from compression import zstd
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,7 @@ SAVED = {
     "totals.csv": TEXT + "Total,-187.5,\n",
     "notes.csv": TEXT + "\n\nTotal amount funded: 123456\nExported by the shop\n",
     "table.csv.gz": gzip.compress(TEXT.encode()),
+    "table.csv.zst": zstd.compress(TEXT.encode()),
     "table.csv.bz2": bz2.compress(TEXT.encode()),
     "table.csv.xz": lzma.compress(TEXT.encode()),
 }
@@ -246,6 +248,7 @@ def test_what_is_ambiguous_is_asked_and_params_answer(read):
         ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", "a.csv", "line 4: the header has 2 values and this line 3"),
         ("a,b\n" + "".join(f"{n},1\n" for n in range(99)) + "abc,1\n", "a.csv", "line 101, column 'a': 'abc'"),
         (gzip.compress(TEXT.encode())[:60], "a.csv.gz", "cannot be read"),
+        (TEXT.encode(), "a.csv.zst", "cannot be read"),
         (TEXT.encode() + b"2024-01-01,1,\xe6\xbc\n", "a.csv", "is UTF-8, but line 32 is damaged"),
         (TEXT + '2024-01-01,1,"open\n2024-01-01,1,x\n', "a.csv", "line 32: a value opens with"),
         ("@relation t\n@attribute x numeric\n@data\n1\n", "a.txt", "ARFF format"),

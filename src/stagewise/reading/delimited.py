@@ -168,7 +168,7 @@ class Delimited(Source):
                 raise StagewiseError(self._first_bad_row(error)) from None
         except UnicodeError:
             raise StagewiseError(f"{self.name} is not all {self.encoding} text. {encoding.REMEDY}") from None
-        except (OSError, EOFError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        except (OSError, EOFError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error, zstd.ZstdError) as error:
             raise StagewiseError(f"{self.name} cannot be read ({error}). Export or download it again.") from None
 
     def _first_bad_row(self, error: pa.ArrowInvalid) -> str:
