@@ -49,8 +49,10 @@ def shared[**Arguments, Result](function: Callable[Arguments, Result]) -> Callab
 def _keep(result: object, path: Path, *, most: float) -> None:
     buffers: list[pickle.PickleBuffer] = []
     size = len(pickle.dumps(result, 5, buffer_callback=buffers.append)) + sum(each.raw().nbytes for each in buffers)
+    if size > most:
+        return
     with suppress(OSError):  # another job can work it out again
-        if size <= min(most, FOLDER_BYTES - sum(each.stat().st_size for each in path.parent.glob("[!.]*"))):
+        if size + sum(each.stat().st_size for each in path.parent.glob("[!.]*")) <= FOLDER_BYTES:
             with replacing(path) as partial, partial.open("wb") as file:
                 pickle.dump(result, file, 5)
 
