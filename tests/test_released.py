@@ -19,6 +19,7 @@ from projects import graph
         ("format-2", ["linear", "forest", "gaussian", "xgboost", "lightgbm", "blend", "stack"]),
         ("format-2-own", ["mine", "linear", "stack"]),  # with a feature function and a file that it reads
         ("format-2-network", ["network", "pairs", "blend"]),
+        ("format-2-voters", ["near", "waves"]),  # compressed, as a large model is
     ],
 )
 def test_a_stored_project_predicts_and_traces_with_no_rerun(here, stagewise, name, models):
