@@ -6,13 +6,14 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from scipy.sparse import random_array
 from sklearn.linear_model import Ridge
 
 from stagewise.config import experiment
 from stagewise.core import limits
-from stagewise.dataset.words import count_characters, count_words, split_words, to_bag
+from stagewise.dataset.words import _WORD, count_characters, count_words, split_words, to_bag
 from stagewise.learning import text_scores as text_scorer
 from stagewise.predict import predict
 from stagewise.setup.roles import LeftOut, role_of
@@ -48,6 +49,22 @@ def reviews(rows, seed, classes=("a", "b"), telling=0.9):
 )
 def test_words_are_runs_of_letters_runs_of_digits_and_marks(text, words):
     assert split_words(column(text))[0].as_py().split() == words.split()
+
+
+def test_spacing_each_different_piece_is_spacing_the_whole_text():
+    draw = random.Random(0)
+    marks = [*"ab1,很 \t\n\N{LINE SEPARATOR}\N{DEVANAGARI VOWEL SIGN I}", "  "]
+    texts = [None, *("".join(draw.choices(marks, k=draw.randrange(9))) for _ in range(3_000))]
+    chunks = pa.chunked_array([pa.array(texts)[5:], pa.array(texts)[:5], pa.array([], pa.string())])
+    whole = pc.replace_substring_regex(chunks, rf"[\s\pZ]*({_WORD})[\s\pZ]*", r"\1 ")
+    assert split_words(chunks).to_pylist() == whole.to_pylist()
+
+
+def test_known_words_are_those_that_scipy_would_pick():
+    bag = random_array((50, 1_000), density=0.05, format="csr", rng=0).astype(bool)
+    for count in (0, 255, 256, 1_000):
+        words = np.random.default_rng(count).permutation(1_000)[:count]
+        assert (text_scorer._known(bag, words).toarray() == bag.toarray()[:, words]).all()
 
 
 def test_lengths_do_not_depend_on_how_the_file_was_saved():
@@ -121,6 +138,13 @@ def test_words_reach_the_submission_the_report_and_predict(here, stagewise, clas
 def test_a_text_that_gives_the_answer_away_is_pointed_out(here, stagewise, classes):
     reviews(1200, 0, tuple(classes), telling=1).to_csv("train.csv", index=False)
     assert "Check review (words): kept" in stagewise("init", ".", "--train", "train.csv", "--target", "y")
+
+
+@pytest.mark.parametrize(("others", "has_forest"), [(["x1"], False), (["x1", "x2"], True)])
+def test_a_table_of_little_but_text_gets_no_forest(here, stagewise, others, has_forest):
+    reviews(300, 0)[["review", *others, "y"]].to_csv("train.csv", index=False)
+    stagewise("init", ".", "--train", "train.csv", "--target", "y")
+    assert ("extra_trees" in experiment.load().entries) == has_forest
 
 
 @pytest.mark.parametrize("seed", range(3))

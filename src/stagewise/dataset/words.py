@@ -24,7 +24,19 @@ _WORD = rf"(?:[^\PL{_UNSPACED}]|\pM)+|\pN+|[^\s\pZ]"
 def split_words(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """Return the texts in lower case, with a space after each run of letters, each run of digits and each mark."""
     start = pc.utf8_slice_codeunits(_one_spelling(texts), 0, limits.TEXT_CHARACTERS)
-    return pc.replace_substring_regex(pc.utf8_lower(start), rf"[\s\pZ]*({_WORD})[\s\pZ]*", r"\1 ")
+    return pa.chunked_array(map(_space_words, pc.utf8_lower(start).chunks), start.type)
+
+
+def _space_words(texts: pa.Array) -> pa.Array:
+    """Run the slow pattern only on the different pieces that lie between spaces."""
+    lists = pc.split_pattern(texts, " ")
+    pieces = pc.dictionary_encode(lists.values)
+    spaced = pc.replace_substring_regex(pieces.dictionary, rf"({_WORD})", r"\1 ")
+    spaced = pc.replace_substring_regex(spaced, r"^[\s\pZ]+|( )[\s\pZ]+", r"\1")
+    joined = pc.binary_join(
+        pa.ListArray.from_arrays(lists.offsets, spaced.take(pieces.indices)), pa.scalar("", texts.type)
+    )
+    return pc.if_else(pc.equal(joined, ""), texts, joined)  # a text with no word stays as it is
 
 
 def count_words(texts: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -30,11 +30,19 @@ class TextScorer:
     intercepts: Array
 
     def columns(self, bag: csr_array) -> Array:
-        known = bag[:, self.words] if bag.nnz > FEW_WORDS or not len(self.words) else self._search(bag)
+        if bag.nnz > FEW_WORDS or not len(self.words):
+            return self._columns_of_many(bag)
+        return self._columns(self._search(bag))
+
+    @shared
+    def _columns_of_many(self, bag: csr_array) -> Array:
+        return self._columns(_known(bag, self.words))
+
+    def _columns(self, known: csr_array) -> Array:
         return _beside_flags(_weighted(known, self.rarities) @ self.slopes + self.intercepts, known)
 
     def _search(self, bag: csr_array) -> csr_array:
-        """Return `bag[:, self.words]` without the table of every hash that scipy would fill for it."""
+        """Return `bag[:, self.words]` without filling a table of every hash."""
         nearest = self._order[self.words.searchsorted(bag.indices, sorter=self._order) % len(self.words)]
         found = self.words[nearest] == bag.indices
         starts = np.r_[0, found.cumsum()][bag.indptr]
@@ -51,7 +59,7 @@ def fit_text_scorer(bag: csr_array, y: Array, *, classify: bool, seed: int) -> t
     hashes, counts = np.unique(bag.indices, return_counts=True)
     common = np.argsort(-counts, kind="stable")[: min(MOST_WORDS, (counts > 1).sum())]
     words, rarities = hashes[common], 1 + np.log((1 + len(y)) / (1 + counts[common]), dtype=np.float32)
-    known = bag[:, words]
+    known = _known(bag, words)
     X, wanted = _weighted(known, rarities), _standard_target(y, classify)
     folds = np.random.default_rng(seed).permutation(len(y)) % FOLDS
     scores, fits = np.zeros_like(wanted), []
@@ -60,6 +68,16 @@ def fit_text_scorer(bag: csr_array, y: Array, *, classify: bool, seed: int) -> t
         scores[folds == fold] = X[folds == fold] @ slopes + intercepts
         fits.append((slopes, intercepts))
     return TextScorer(words, rarities, *(np.mean(each, axis=0) for each in zip(*fits))), _beside_flags(scores, known)
+
+
+def _known(bag: csr_array, words: Array) -> csr_array:
+    """Return `bag[:, words]`, in half of scipy's time: a table of 16 bits per hash stays in the processor's cache."""
+    numbers = np.zeros(bag.shape[1], np.min_scalar_type(len(words)))
+    numbers[words] = np.arange(1, len(words) + 1)
+    columns = numbers.take(bag.indices)
+    found = np.flatnonzero(columns)
+    starts = found.searchsorted(bag.indptr).astype(bag.indptr.dtype)
+    return csr_array((bag.data[found], columns[found].astype(np.int32) - 1, starts), (bag.shape[0], len(words)))
 
 
 def _weighted(known: csr_array, rarities: Array) -> csr_array:

@@ -32,7 +32,8 @@ class Portfolio:
 def portfolio(draft: Draft, effort: str) -> Portfolio:
     shape, most_rows = Shape.of(draft), MOST_ROWS[effort]
     models = members.boosters(shape, effort) | members.networks(shape, effort) | members.smooth(shape, effort)
-    if effort != "quick" or not shape.large:
+    # A forest splits on columns drawn by chance, and of a text's columns only the word score says much.
+    if effort == "thorough" or not (shape.only_text or (effort == "quick" and shape.large)):
         models |= members.forests(shape, effort, most_rows["extra_trees"])
     notes = []
     if effort == "thorough":

@@ -18,6 +18,7 @@ class Shape:
     columns: int
     classes: int
     numeric_ids: bool
+    only_text: bool  # free text, and one other column at most
     amounts: bool  # a regression of positive values with a long upper tail
 
     @classmethod
@@ -28,7 +29,10 @@ class Shape:
         ids = any(count > ID_VALUES for count in counts) and encoded <= MOST_ENCODED
         skewed = not classes and ((y - y.mean()) ** 3).mean() > 0.5 * y.std() ** 3
         amounts = bool(skewed and y.min() > 0 and draft.metric != "rmsle")
-        return cls(draft.rows, len(draft.sample.features), classes, ids, amounts)
+        features = draft.sample.features
+        texts = {feature.source for feature in features if feature.role == "text"}
+        only_text = bool(texts) and len({feature.source for feature in features} - texts) < 2
+        return cls(draft.rows, len(features), classes, ids, only_text, amounts)
 
     @property
     def small(self) -> bool:
