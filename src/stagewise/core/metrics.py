@@ -116,9 +116,11 @@ def area_under_roc(is_positive: Array, score: Array, weights: Array | None = Non
     if weights is not None:
         positives, negatives = _mass_by_score(is_positive, score, weights)
         return negatives @ (positives.cumsum() - positives / 2) / (positives.sum() * negatives.sum())
-    positives, negatives = np.sort(score[is_positive]), np.sort(score[~is_positive])
-    wins = negatives.searchsorted(positives, "left").sum() + negatives.searchsorted(positives, "right").sum()
-    return wins / (2 * len(positives) * len(negatives))
+    positives, negatives = np.sort(score.compress(is_positive)), np.sort(score.compress(~is_positive))
+    below = negatives.searchsorted(positives)
+    is_tied = negatives.take(below, mode="clip") == positives
+    ties = negatives.searchsorted(positives[is_tied], "right").sum() - below[is_tied].sum()
+    return (2 * below.sum() + ties) / (2 * len(positives) * len(negatives))
 
 
 def _area_under_precision(is_positive: Array, score: Array, weights: Array | None) -> float:
