@@ -1,15 +1,17 @@
 """The adaptive search against random sampling with as many fits, and against a plain Optuna script."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import pandas
 
 import tables
-from measure import CORES, TINY, Ratio, run, snakemake
+from measure import CORES, TINY, Ratio, make_cold, run, snakemake
 
 TRIALS, SEEDS = (4, 1) if TINY else (40, 5)
 SIZES = [25, 50, 100]
@@ -79,3 +81,25 @@ def adaptive(folder: Path) -> Iterator[Ratio]:
             seconds,
             least=least or 1,
         )
+    yield from _growing(project, params)
+
+
+def _growing(project: Path, params: dict[str, Any]) -> Iterator[Ratio]:
+    """Count the scores that an edit computes, against those that it adds to the searches' tables."""
+
+    def listed() -> int:
+        searches = map(pandas.read_csv, project.glob("results/models/*/search.csv"))
+        return sum(each.filter(regex=r"split\d+_test_score").count().sum() for each in searches)
+
+    sized = params["models"]["sized"]
+    for what, models in (
+        ("Raising `trials` by half", {"sized": sized | {"trials": TRIALS * 3 // 2}}),
+        ("Appending a model", {"appended": {"kind": "lightgbm", "grid": {"n_estimators": SIZES}}}),
+    ):
+        before = listed()
+        params["models"] |= models
+        (project / "params.yaml").write_text(json.dumps(params))
+        snakemake(*(f"search_{name}" for name in params["models"]), cwd=make_cold(project, "logs"))
+        logs = "".join(log.read_text() for log in project.glob("logs/*.log"))
+        computed = sum(int(count.replace(",", "")) for count in re.findall(r"([\d,]+) scores computed", logs))
+        yield Ratio(f"{what}: scores computed, against new ones", computed, listed() - before, most=1, unit="scores")

@@ -37,10 +37,15 @@ def unpack(folder: Path) -> list[str]:
     return ["env", f"PYTHONPATH={folder / 'src'}"]
 
 
-def paired_projects(folder: Path, old: list[str], metric: str = "roc_auc") -> tuple[Path, Path]:
-    """Make the release's default project for the folder's train.csv, and the same project upgraded."""
+def released_project(folder: Path, old: list[str], metric: str = "roc_auc") -> Path:
+    """Make the release's default project for the folder's train.csv."""
     run(*old, "stagewise", "init", "old", "--train", "train.csv", "--target", "y", "--metric", metric, cwd=folder)
-    shutil.copytree(folder / "old", folder / "new")
+    return folder / "old"
+
+
+def paired_projects(folder: Path, old: list[str]) -> tuple[Path, Path]:
+    """Make the release's default project, and the same project upgraded."""
+    shutil.copytree(released_project(folder, old), folder / "new")
     run("stagewise", "upgrade", cwd=folder / "new")
     return folder / "old", folder / "new"
 
@@ -94,7 +99,7 @@ def text(folder: Path) -> Iterator[Ratio]:
 
 def classes(folder: Path) -> Iterator[Ratio]:
     tables.write_classes(folder / "train.csv", *((200, 3) if TINY else (15_000, 26)))
-    before, _ = paired_projects(folder, old := unpack(folder), "log_loss")
+    before = released_project(folder, old := unpack(folder), "log_loss")
     projects = before, tables.default_project(folder, "log_loss")
     costs = [
         run(*release, "snakemake", "--cores", CORES, cwd=project, watch_memory=True)
