@@ -6,27 +6,24 @@ import pandas as pd
 
 from stagewise.artifacts.inputs import Inputs
 from stagewise.artifacts.leaderboard import leader, read_leaderboard
-from stagewise.artifacts.model_file import from_state, read_state
 from stagewise.artifacts.outcomes import Chosen, Notes
 from stagewise.artifacts.some_rows import read_rows
 from stagewise.artifacts.tables import read_json, write_csv
 from stagewise.config.params import Params
 from stagewise.config.recipes import Entry
-from stagewise.core.imports import user_modules
 from stagewise.core.job import Job
 from stagewise.dataset.file_schema import FileSchema
-from stagewise.dataset.matrix import Rows, to_matrix
 from stagewise.dataset.training import Intake
 from stagewise.evaluation.audit import Audit
 from stagewise.evaluation.baseline import Baseline
-from stagewise.evaluation.black_box import BlackBox
-from stagewise.model.parts import predict_parts, with_members
+from stagewise.evaluation.probing import Probe
+from stagewise.evaluation.sample import Sample
 from stagewise.provenance.stamp import Stamp
-from stagewise.report.explanation import PROBED_ROWS, Explanation, explain
+from stagewise.report.explanation import explain
 from stagewise.report.mistakes import worst_positions, worst_table
 from stagewise.report.page import make_page
 from stagewise.report.plot_data import plot_tables
-from stagewise.report.results import ModelResult, Results, Sample
+from stagewise.report.results import ModelResult, Results
 
 
 def main(job: Job, *, params: Params, metric: str, entries: dict[str, Entry], version: str) -> None:
@@ -47,8 +44,8 @@ def main(job: Job, *, params: Params, metric: str, entries: dict[str, Entry], ve
         models=models,
         submitted=models[params.submit.model or leader(board)],
     )
-    explained = dict.fromkeys([results.submitted.name, *params.report.importance])
-    explanations = {name: _explanation(job, results, entries, name) for name in explained}
+    probes = read_json(job.inputs["importance"], dict[str, Probe])
+    explanations = {name: explain(results, probe) for name, probe in probes.items()}
     worst = worst_positions(results)
     leading = list(explanations[results.submitted.name].importance)
     table = worst_table(results, worst, read_rows(job.inputs["train"], results.validated[worst]), leading)
@@ -74,12 +71,3 @@ def _model(inputs: Inputs, name: str, entry: Entry) -> ModelResult:
         holdout=parts.get("holdout"),
         plane=parts.get("plane"),
     )
-
-
-def _explanation(job: Job, results: Results, entries: dict[str, Entry], name: str) -> Explanation:
-    """Ask the saved model about made-up rows."""
-    files = {part: job.inputs[f"{part}/model"] for part in with_members(entries, name)}
-    parts = {part: from_state(read_state(file, str(file)), str(file), user_modules()) for part, file in files.items()}
-    X, bags = to_matrix(results.sample.table[:PROBED_ROWS], results.schema.features)
-    box = BlackBox(lambda rows: predict_parts(parts, Rows(rows, bags), job.threads), results.schema)
-    return explain(results, box, X, with_effects=name == results.submitted.name)

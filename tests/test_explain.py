@@ -106,7 +106,7 @@ def test_effects_are_scikit_learns_partial_dependence():
     model = GradientBoostingRegressor(n_estimators=20).fit(X, X[:, 0] * X[:, 1] - X[:, 2] ** 2)
     for index, effect in enumerate(effects(box_of(model.predict, 3), X, ["x0", "x1", "x2"])):
         theirs = partial_dependence(model, X, [index], custom_values={index: effect.values}, method="brute")
-        assert effect.outputs[:, 0] == pytest.approx(theirs["average"][0])
+        assert np.ravel(effect.outputs) == pytest.approx(theirs["average"][0])
 
 
 @pytest.mark.parametrize(

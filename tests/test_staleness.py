@@ -10,7 +10,7 @@ from projects import CHECKOUT, Project, steps_of
 
 pytestmark = pytest.mark.slow
 
-REPORTING = {"leaderboard", "submission", "render"}
+REPORTING = {"leaderboard", "submission", "probe_models", "render"}
 CLEAN = "Data and pipelines are up to date."
 
 

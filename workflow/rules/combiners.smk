@@ -17,6 +17,7 @@ for model in COMBINERS:
             stamp=f"results/models/{model}/search.stamp.json",
         log:
             f"logs/search_{model}.log",
+        priority: 1
         localrule: True
         params:
             settings=settings.search(EXPERIMENT, model),

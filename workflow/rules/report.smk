@@ -55,6 +55,25 @@ rule audit:
         "../../scripts/audit.py"
 
 
+rule probe_models:
+    """Ask the submitted model about made-up rows, to find which columns it relies on and how."""
+    input:
+        **DATASET,
+        **per_model(RECIPES, model="results/models/{model}/model.zip"),
+        leaderboard="results/leaderboard.csv",
+    output:
+        importance="results/plots/importance.json",
+        stamp="results/stamps/probe_models.stamp.json",
+    log:
+        "logs/probe_models.log",
+    localrule: True
+    threads: workflow.cores
+    params:
+        settings=settings.probe_models(EXPERIMENT),
+    script:
+        "../../scripts/probe_models.py"
+
+
 rule render:
     """Write the report, and the tables that `dvc plots` draws. The page shows lineage, so stamps are inputs too."""
     input:
@@ -68,7 +87,6 @@ rule render:
             metrics="results/models/{model}/metrics.json",
             judged="results/models/{model}/judged.parquet",
             notes="results/models/{model}/notes.json",
-            model="results/models/{model}/model.zip",
             search_stamp="results/models/{model}/search.stamp.json",
             refit_stamp="results/models/{model}/refit.stamp.json",
             evaluate_stamp="results/models/{model}/evaluate.stamp.json",
@@ -79,11 +97,13 @@ rule render:
         intake="data/processed/intake.json",
         leaderboard="results/leaderboard.csv",
         audit="results/audit.json",
+        importance="results/plots/importance.json",
         ingest_stamp="data/processed/ingest.stamp.json",
         clean_stamp="data/processed/clean.stamp.json",
         split_stamp="data/processed/split.stamp.json",
         survey_stamp="data/processed/survey.stamp.json",
         leaderboard_stamp="results/stamps/leaderboard.stamp.json",
+        probe_models_stamp="results/stamps/probe_models.stamp.json",
         submission_stamp="results/stamps/submission.stamp.json",
     output:
         **per_model(STAGED, staged="results/plots/staged/{model}.csv"),

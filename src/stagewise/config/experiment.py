@@ -22,7 +22,7 @@ from stagewise.core.tasks import Task
 PARAMS_FILE = "params.yaml"
 RULE_NAMES = (
     *("all", "prepare", "train", "report", "ingest", "clean", "clean_test", "split", "survey"),
-    *("audit", "leaderboard", "render", "submission"),
+    *("audit", "leaderboard", "probe_models", "render", "submission"),
 )
 MODEL_RULES = ("search", "shard", "refit", "evaluate", "submit")
 
@@ -38,6 +38,11 @@ class Experiment:
     @property
     def metric(self) -> str:
         return self.scoring.name
+
+    def with_members(self, model: str) -> list[str]:
+        """Return a model and all its members, each after its own."""
+        below = (part for member in self.entries[model].recipe.members for part in self.with_members(member))
+        return list(dict.fromkeys([*below, model]))
 
     @property
     def probabilities(self) -> bool:

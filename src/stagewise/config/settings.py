@@ -95,11 +95,18 @@ def audit(experiment: Experiment) -> Settings:
     return Settings()
 
 
+def probe_models(experiment: Experiment) -> Settings:
+    params, models = experiment.params, experiment.entries
+    parts = {model: experiment.with_members(model) for model in models}
+    # It predicts with the submitted model, which may be any of them.
+    imports = {module for model in models for module in _imports(experiment, model)}
+    values = {"submitted": params.submit.model, "others": params.report.importance, "parts": parts}
+    return Settings(values, tuple(sorted(imports)))
+
+
 def render(experiment: Experiment) -> Settings:
     values = {"params": experiment.params, "metric": experiment.metric, "entries": experiment.entries}
-    # It predicts with the submitted model, which may be any of them.
-    imports = {module for model in experiment.entries for module in _imports(experiment, model)}
-    return Settings(values | {"version": metadata.version("stagewise")}, tuple(sorted(imports)))
+    return Settings(values | {"version": metadata.version("stagewise")}, metric_modules(experiment.metric))
 
 
 def _if_set(**values: Any) -> dict[str, Any]:

@@ -5,11 +5,13 @@ import os
 import sys
 import threading
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
+from stagewise.core.cores import POLL_SECONDS, hold_cores
 from stagewise.core.errors import StagewiseError
 
 WORKER_DIED = (
@@ -30,7 +32,8 @@ def die_with_parent() -> None:
 
 def _serve[Work, Result](work: Callable[[Work], Result], tasks: Sequence[Work], pipe: Connection) -> None:
     die_with_parent()
-    while (number := pipe.recv()) is not None:
+    while True:
+        number = pipe.recv()
         answer: Result | Exception
         try:
             answer = work(tasks[number])
@@ -46,39 +49,51 @@ def map_unordered[Work, Result](
 ) -> Iterator[tuple[Work, Result]]:
     """Yield each task with its result, as they finish. Only the results are pickled.
 
+    There are at most `workers`, and no more than the cores that the run can spare at the time.
     Each worker has a pipe of its own. The standard pools share queues, and hang if a worker is killed inside one.
     """
     if min(workers, len(tasks)) <= 1:
         yield from ((task, work(task)) for task in tasks)
         return
-    context, waiting = multiprocessing.get_context("fork"), iter(range(len(tasks)))
-    processes = []
+    context, waiting = multiprocessing.get_context("fork"), deque(range(len(tasks)))
+    processes: dict[Any, Any] = {}  # by their pipes
     busy: dict[Any, int] = {}
 
-    def hand_out(pipe: Any) -> None:
-        if (number := next(waiting, None)) is not None:
-            busy[pipe] = number
-        with suppress(ConnectionError):  # reading its answer will tell
-            pipe.send(number)
+    def start_worker() -> Any:
+        ours, theirs = context.Pipe()
+        with theirs:
+            (process := context.Process(target=_serve, args=(work, tasks, theirs))).start()
+        processes[ours] = process
+        return ours
+
+    def hand_out() -> None:
+        cores = hold_cores(min(workers, len(busy) + len(waiting)))
+        idle = [pipe for pipe in processes if pipe not in busy]
+        while waiting and len(busy) < cores:
+            pipe = idle.pop() if idle else start_worker()
+            busy[pipe] = waiting.popleft()
+            with suppress(ConnectionError):  # reading its answer will tell
+                pipe.send(busy[pipe])
+        for pipe in idle:
+            processes[pipe].kill()  # its memory goes with its core
 
     try:
-        for _ in range(min(workers, len(tasks))):
-            ours, theirs = context.Pipe()
-            with theirs:
-                (process := context.Process(target=_serve, args=(work, tasks, theirs))).start()
-            processes.append(process)
-            hand_out(ours)
+        hand_out()
         while busy:
-            pipe: Any = wait(list(busy))[0]
+            ready: list[Any] = wait(list(busy), POLL_SECONDS if waiting and len(busy) < workers else None)
+            if not ready:
+                hand_out()
+                continue
             try:
-                task, answer = tasks[busy.pop(pipe)], pipe.recv()
+                task, answer = tasks[busy.pop(ready[0])], ready[0].recv()
             except EOFError, OSError:
                 raise StagewiseError(WORKER_DIED) from None
             if isinstance(answer, Exception):
                 raise answer
-            hand_out(pipe)
+            hand_out()
             yield task, answer
     finally:
-        for process in processes:
+        for process in processes.values():
             process.kill()
             process.join()
+        hold_cores(1)

@@ -15,6 +15,7 @@ SCORES = ".stagewise/scores"
 CLAIM = ".claim"  # ends the name of the file by which a search keeps its folder of scores
 RUN = ".stagewise/run"  # markers that last for one run
 SHARED = f"{RUN}/shared"  # what one job worked out for the others
+CORES = f"{RUN}/cores"
 STAMP = ".stamp.json"
 
 # The stamps of users' own rules, by whether Stagewise's steps read their outputs.

@@ -76,6 +76,10 @@ class Run:
             if step.name not in seconds and not self._reasons.get(step.name, "unchecked"):
                 self._note_score(step)
 
+    def lend_cores(self, count: int) -> None:
+        """Have the jobs share out this many cores among themselves."""
+        self._runner.cores = count
+
     def check(self, steps: list[Step]) -> None:
         """Refuse the models that could not be searched or saved."""
         if searches := [step for step in steps if "space" in step.settings.values]:
@@ -148,4 +152,5 @@ class Run:
 def _expected_seconds(step: Step) -> float:
     """Return what the step took last time, or else a guess on the scale of a small table."""
     space = step.settings.values.get("space")
-    return logged_seconds(step.log) or (0.5 + 0.01 * space.size if space else 1.5 if step.name == "render" else 0.1)
+    guess = 0.5 + 0.01 * space.size if space else 0.7 if step.name in ("probe_models", "render") else 0.1
+    return logged_seconds(step.log) or guess

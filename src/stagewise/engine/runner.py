@@ -28,6 +28,7 @@ class Runner:
         self._experiment, self._graph, self._stamper = experiment, graph, stamper
         self._history = History()
         self.launcher = Launcher()
+        self.cores: int | None = None  # of the run, if its jobs lend them to each other
 
     def preload(self, steps: list[Step]) -> None:
         if self.launcher.preloading:
@@ -100,4 +101,4 @@ class Runner:
     ) -> Call:
         inputs = {name: Path(path) for name, path in step.inputs.items()}
         job = Job(step.name, inputs, outputs, threads, stamp.digest("inputs", "code", "libraries", "reads"))
-        return Call(script, job, step.settings.values | more, log, self._read_log(step))
+        return Call(script, job, step.settings.values | more, log, self._read_log(step), self.cores)

@@ -15,12 +15,15 @@ from pathlib import Path
 from typing import Any
 
 from stagewise.core import paths
+from stagewise.core.cores import one_core_of
 from stagewise.core.errors import StagewiseError, describe
 from stagewise.core.imports import UserCode, import_object
 from stagewise.core.job import Job
 from stagewise.core.parallel import die_with_parent
 from stagewise.core.shared import sharing_in
 from stagewise.provenance.reads import ReadLog
+
+WORKED = "the processors worked for"
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Call:
     settings: dict[str, Any]
     log: str
     reads: ReadLog | None = None
+    cores: int | None = None  # of the run, if its jobs lend them to each other
 
     def __call__(self) -> None:
         with UserCode(Path()).active(), self.reads.watching() if self.reads else nullcontext():
@@ -56,14 +60,16 @@ def work(call: Call, pipe: Connection) -> None:
     die_with_parent()
     warnings.filterwarnings("ignore", "'C' was deprecated")  # its successor is not in scikit-learn 1.9
     pyarrow.set_cpu_count(call.job.threads)
-    started = time.monotonic()
     try:
         call.job.tell = pipe.send
         with Path(call.log).open("w") as file:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
-        with sharing_in(Path(paths.SHARED)):
+        core = one_core_of(Path(paths.CORES), call.cores) if call.cores else nullcontext()
+        with core, sharing_in(Path(paths.SHARED)):
+            started = time.monotonic()
             call()
+        print(f"{call.job.name}: {WORKED} {sum(os.times()[:4]):.2f} s")
         print(f"{call.job.name}: finished in {time.monotonic() - started:.2f} s", flush=True)
     except Exception as error:
         expected = isinstance(error, StagewiseError | MemoryError | OSError)
@@ -75,9 +81,9 @@ def work(call: Call, pipe: Connection) -> None:
         pipe.send(Ended())
 
 
-def logged_seconds(log: str) -> float | None:
-    """Return how long the job that wrote this log took."""
+def logged_seconds(log: str, words: str = "finished in") -> float | None:
+    """Return how long the job that wrote this log took, or the time after other words of it."""
     try:
-        return float(Path(log).read_text(errors="replace").rpartition(": finished in ")[2].removesuffix(" s\n"))
+        return float(Path(log).read_text(errors="replace").rpartition(f": {words} ")[2].partition(" s\n")[0])
     except OSError, ValueError:
         return None

@@ -18,10 +18,10 @@ POINT_VALUES = 20_000  # in those rows
 
 @dataclass(frozen=True)
 class Effect:
-    feature: Feature
-    rows: Array  # of the sample; each lent its value as one point
-    values: Array
-    outputs: Array  # by point and output
+    feature: str
+    rows: list[int]  # of the sample; each lent its value as one point
+    values: list[float]
+    outputs: list[list[float]]  # by point and output
 
 
 def effects(box: BlackBox, X: Array, columns: Sequence[str]) -> list[Effect]:
@@ -44,7 +44,7 @@ def effects(box: BlackBox, X: Array, columns: Sequence[str]) -> list[Effect]:
     means = box.outputs_of_each(blocks()).mean(axis=1)
     parts = np.split(means, np.cumsum([len(rows) for rows in points.values()])[:-1])
     return [
-        Effect(box.schema.features[index], rows, X[rows, index], outputs)
+        Effect(box.schema.features[index].name, rows.tolist(), X[rows, index].tolist(), outputs.tolist())
         for (index, rows), outputs in zip(points.items(), parts)
     ]
 

@@ -3,16 +3,9 @@
 from collections.abc import Mapping
 
 from stagewise.artifacts.model_file import Part
-from stagewise.config.recipes import Entry
 from stagewise.core.parallel import map_unordered
 from stagewise.core.prediction import Prediction
 from stagewise.dataset.matrix import Rows
-
-
-def with_members(entries: Mapping[str, Entry], name: str) -> list[str]:
-    """Return a model and all its members, each after its own."""
-    below = (part for member in entries[name].recipe.members for part in with_members(entries, member))
-    return list(dict.fromkeys([*below, name]))
 
 
 def predict_parts(parts: Mapping[str, Part], rows: Rows, workers: int = 1) -> Prediction:

@@ -14,7 +14,6 @@ from stagewise.core.imports import USER_CODE
 from stagewise.core.versions import distribution
 from stagewise.model.card import Card, Form
 from stagewise.model.model import Model
-from stagewise.model.parts import with_members
 from stagewise.provenance.currency import Currency
 
 # What predicting imports, beside the libraries of the model's own kinds.
@@ -43,7 +42,7 @@ def load_saved(root: Path, name: str | None = None) -> tuple[Model, list[Path]]:
     files = currency.files
     currency = Currency(root, project)  # whose stamps are then those of this model alone
     currency.require_model(name)
-    parts = with_members(project.entries, name)
+    parts = project.with_members(name)
     # The model comes first among the outputs of a refit.
     saved = {part: next(iter(currency.stamps[f"refit_{part}"].outputs)) for part in parts}
     states = {part: read_state(root / file, file) for part, file in saved.items()}

@@ -24,6 +24,7 @@ _NO_BEARING = {
         "stagewise.core.imports",
         "stagewise.core.atomic",
         "stagewise.core.versions",
+        "stagewise.core.cores",
     ),
     *("stagewise", "pydantic", "pydantic_core", "markupsafe", "ruamel", *sys.stdlib_module_names),
 }

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from stagewise.artifacts.outcomes import Chosen, Notes
 from stagewise.config.params import Params, Range
@@ -16,41 +15,15 @@ from stagewise.core.prediction import Array, Prediction, perfect_prediction
 from stagewise.core.truth import Truth
 from stagewise.dataset.file_schema import FileSchema
 from stagewise.dataset.folds import Splits
-from stagewise.dataset.matrix import to_matrix
-from stagewise.dataset.schema import Feature
 from stagewise.dataset.training import Intake
 from stagewise.evaluation.audit import Audit
 from stagewise.evaluation.baseline import Baseline
+from stagewise.evaluation.sample import Sample
 from stagewise.learning.preprocess import TargetScale
 from stagewise.report.numbers import NumberFormat
 
-SAMPLE_ROWS, SAMPLE_VALUES = 20_000, 4_000_000
 STAGED_POINTS = 80
 RARE = 0.35  # of an even share
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Some of the out-of-fold rows, in random order."""
-
-    positions: Array  # among the out-of-fold predictions
-    rows: Array
-    table: pa.Table
-    features: list[Feature]
-
-    @staticmethod
-    def choose(splits: Splits, width: int) -> tuple[Array, Array]:
-        layout, most = splits.out_of_fold, min(SAMPLE_ROWS, SAMPLE_VALUES // width)
-        positions = np.random.default_rng(0).permutation(len(layout.first_repeat))[:most]
-        return positions, layout.rows[positions]
-
-    @cached_property
-    def X(self) -> Array:
-        """The features, with each text left as a gap."""
-        X = np.full((len(self.rows), len(self.features)), np.nan, order="F")
-        plain = [index for index, feature in enumerate(self.features) if feature.role != "text"]
-        X[:, plain] = to_matrix(self.table, [self.features[index] for index in plain])[0]
-        return X
 
 
 @dataclass(frozen=True)

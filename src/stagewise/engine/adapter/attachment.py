@@ -19,7 +19,7 @@ from stagewise.config.params import Params
 from stagewise.core import paths
 from stagewise.core.errors import StagewiseError, listed
 from stagewise.engine import console, dvc_stages, housekeeping
-from stagewise.engine.adapter import records
+from stagewise.engine.adapter import records, scheduling
 from stagewise.engine.adapter.messages import Messages
 from stagewise.engine.adapter.own_rules import OwnRules
 from stagewise.engine.adapter.resources import Resources
@@ -148,6 +148,8 @@ class Attachment:
         """Force the stale jobs, and bar Snakemake's own checks from the rest. Jobs below a forced one follow it."""
         dag = self._workflow.dag
         ours = [job for job in dag.jobs if job.rule.name in self._rules]
+        for processor in dag.dag_processors:  # one would import a notebook library, to see that our scripts exist
+            processor.processed_jobs.update(ours)
         own = [job for job in dag.jobs if job.rule in self._own_rules]
         settled = set(self._rules)
         for job in ours:
@@ -192,6 +194,11 @@ class Attachment:
             self._busy = bool(steps or own)
             if self._busy:
                 self.run.start(steps, own, quiet=self._quiet)
+        if workflow.local_exec:
+            scheduling.start_slow_models_first(workflow.dag, self._graph)
+            if not own:  # Snakemake alone knows of the cores that the user's jobs take
+                scheduling.count_searches_as_one_core(jobs, self._graph)
+                self.run.lend_cores(workflow.cores)
         workflow.iocache.clear()  # files have gone since Snakemake looked
 
     # Running the jobs
