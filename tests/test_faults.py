@@ -36,6 +36,10 @@ def searching(unrun):
         kill(run, "group")
 
 
+def writes_to(process, log):
+    return os.path.realpath(f"/proc/{process.pid}/fd/1") == str(log.resolve())
+
+
 def scores_computed(project):
     return int(re.search(r"(\d+) scores computed", (project / "logs/search_adaboost.log").read_text())[1])
 
@@ -64,7 +68,10 @@ def test_a_killed_search_resumes_from_its_finished_candidates(unrun, searching, 
 
 
 def test_a_killed_worker_costs_only_its_own_model(unrun, searching, undisturbed):
-    said = kill(searching, "newest")
+    writing = [each for each in session(searching) if writes_to(each, unrun / "logs/search_adaboost.log")]
+    writing[-1].kill()
+    said = searching.communicate(timeout=120)[0]
+    assert all_end(searching)
     assert searching.returncode and "Error in search_adaboost: A worker was killed" in said and "Traceback" not in said
     assert (unrun / "results/models/blend/submission.csv").exists()
     unrun.snakemake()
