@@ -196,7 +196,8 @@ class Attachment:
                 self.run.start(steps, own, quiet=self._quiet)
         if workflow.local_exec:
             scheduling.start_slow_models_first(workflow.dag, self._graph)
-            if not own:  # Snakemake alone knows of the cores that the user's jobs take
+            # Snakemake alone knows of the cores that the user's jobs take.
+            if steps and not own and not self.resources.table_is_huge:
                 scheduling.count_searches_as_one_core(jobs, self._graph)
                 self.run.lend_cores(workflow.cores)
         workflow.iocache.clear()  # files have gone since Snakemake looked

@@ -7,7 +7,7 @@ from typing import Any
 from stagewise.config.experiment import Experiment
 
 SHARDED_SCORES = 200  # a search of fewer candidates times folds on a small table is one job
-SMALL_MEGABYTES = 10
+SMALL_MEGABYTES, HUGE_MEGABYTES = 10, 500
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -46,6 +46,11 @@ class Resources:
     def table_is_small(self) -> bool:
         """Whether a fit is over sooner than a cluster would start it."""
         return self._megabytes() < SMALL_MEGABYTES
+
+    @property
+    def table_is_huge(self) -> bool:
+        """Whether another job's copy of it costs more than an idle core. A search's workers share one copy."""
+        return self._megabytes() > HUGE_MEGABYTES
 
     def is_large_search(self, model: str) -> bool:
         search = self._experiment.params.search
