@@ -141,7 +141,7 @@ class Project:
         steps = graph()
         runner = Runner(experiment.load(), steps, Stamper())
         runner.launcher = InProcess()
-        runner.check_models([step for step in steps.steps.values() if "space" in step.settings.values])
+        runner.check_models([step for step in steps.steps.values() if step.is_search])
         wanted = steps.lineage(*(steps.steps[name] for name in names or steps.steps))
         return {step.name for step in wanted if runner.run(step, 1, print)}
 

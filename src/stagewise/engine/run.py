@@ -68,7 +68,7 @@ class Run:
         for step in steps:
             if step.name in self.forced:
                 Path(step.stamp).unlink(missing_ok=True)
-                if "space" in step.settings.values:
+                if step.is_search:
                     shutil.rmtree(Path(paths.SCORES, step.settings.values["recipe"].kind), ignore_errors=True)
         seconds = {step.name: _expected_seconds(step) for step in steps} | dict.fromkeys(others, 1.0)
         self.progress = Progress(seconds, self.experiment.scoring, shown=not quiet)
@@ -82,7 +82,7 @@ class Run:
 
     def check(self, steps: list[Step]) -> None:
         """Refuse the models that could not be searched or saved."""
-        if searches := [step for step in steps if "space" in step.settings.values]:
+        if searches := [step for step in steps if step.is_search]:
             self._runner.preload(searches)
             self._runner.check_models(searches)
 
@@ -106,7 +106,7 @@ class Run:
         if experiment.load().params != self.experiment.params:
             raise StagewiseError("params.yaml changed during the run, so the results are out of date. Run again.")
         self.stamper.code.remember()
-        housekeeping.prune_scores(name for name, step in self.graph.steps.items() if "space" in step.settings.values)
+        housekeeping.prune_scores(name for name, step in self.graph.steps.items() if step.is_search)
         stamper = Stamper()
         for step in steps:
             if changes := [change for change in stamper.changes(step) if step.script or change.cause == "input"]:

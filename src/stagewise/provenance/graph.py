@@ -22,6 +22,10 @@ class Step:
     def files(self) -> list[str]:
         return [*self.outputs.values(), self.stamp]
 
+    @property
+    def is_search(self) -> bool:
+        return "space" in self.settings.values
+
 
 class Graph:
     def __init__(self, steps: Iterable[Step] = ()) -> None:

@@ -10,7 +10,7 @@ from stagewise.provenance.graph import Graph
 def count_searches_as_one_core(jobs: Iterable[Any], graph: Graph) -> None:
     """Let other jobs start beside a search, whose last folds leave cores idle. `core/cores.py` keeps to `--cores`."""
     for job in jobs:
-        if (step := graph.steps.get(job.rule.name)) and "space" in step.settings.values:
+        if (step := graph.steps.get(job.rule.name)) and step.is_search:
             job.scheduler_resources["_cores"] = 1
 
 
