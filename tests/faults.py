@@ -35,11 +35,21 @@ def all_end(run, seconds=10):
     return not session(run)
 
 
+def in_long_search(process):
+    return os.path.realpath(f"/proc/{process.pid}/fd/1").endswith("/logs/search_adaboost.log")
+
+
 def kill(run, victim):
-    """Kill a run's `main` process, its `newest` one, or the whole `group`, and wait for the rest to end."""
+    """Kill a run's `main` process, its `newest` one, the long search's `worker` or the whole `group`.
+
+    Return what the run printed, once the rest has ended. Other jobs run beside the long search, so it may outlive
+    the `newest` process and finish.
+    """
     with suppress(ProcessLookupError, psutil.NoSuchProcess, IndexError):
         if victim == "group":
             os.killpg(run.pid, signal.SIGKILL)
+        elif victim == "worker":
+            [process for process in session(run) if in_long_search(process)][-1].kill()
         else:
             (run if victim == "main" else session(run)[-1]).kill()
     said = run.communicate(timeout=120)[0]

@@ -36,10 +36,6 @@ def searching(unrun):
         kill(run, "group")
 
 
-def writes_to(process, log):
-    return os.path.realpath(f"/proc/{process.pid}/fd/1") == str(log.resolve())
-
-
 def scores_computed(project):
     return int(re.search(r"(\d+) scores computed", (project / "logs/search_adaboost.log").read_text())[1])
 
@@ -47,7 +43,7 @@ def scores_computed(project):
 def test_kills_at_seeded_moments(unrun, undisturbed):
     unrun.edit(lengthen)
     chance = random.Random(0)
-    for victim in ("main", "group", "newest", "main", "group"):
+    for victim in ("main", "group", "worker", "main", "group"):
         run, done = unrun.start(), len(list(unrun.root.glob(SCORES)))
         unrun.wait_for(SCORES, done + chance.randint(1, 30))
         time.sleep(chance.uniform(0, 0.05))
@@ -68,10 +64,7 @@ def test_a_killed_search_resumes_from_its_finished_candidates(unrun, searching, 
 
 
 def test_a_killed_worker_costs_only_its_own_model(unrun, searching, undisturbed):
-    writing = [each for each in session(searching) if writes_to(each, unrun / "logs/search_adaboost.log")]
-    writing[-1].kill()
-    said = searching.communicate(timeout=120)[0]
-    assert all_end(searching)
+    said = kill(searching, "worker")
     assert searching.returncode and "Error in search_adaboost: A worker was killed" in said and "Traceback" not in said
     assert (unrun / "results/models/blend/submission.csv").exists()
     unrun.snakemake()
