@@ -82,6 +82,26 @@ def test_a_core_is_given_back_when_no_task_is_left_for_it(tmp_path):
         assert len(list(results)) == 1
 
 
+def test_a_search_that_loses_a_core_and_wins_it_back_carries_on(tmp_path):
+    holding = FORK.Event()
+
+    def hold():
+        with one_core_of(tmp_path / "cores", 2):
+            holding.set()
+            time.sleep(60)
+
+    with one_core_of(tmp_path / "cores", 2):
+        results = map_unordered(abs, range(8), 2)
+        done = [next(results)]
+        hold_cores(1)
+        (other := FORK.Process(target=hold)).start()
+        holding.wait()
+        done.append(next(results))
+        other.kill()
+        other.join()
+        assert sorted([*done, *results]) == [(task, task) for task in range(8)]
+
+
 @pytest.mark.slow
 def test_a_run_keeps_to_its_cores_while_searches_share_them(unrun):
     (unrun / "src").mkdir(exist_ok=True)

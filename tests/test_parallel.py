@@ -24,13 +24,13 @@ def test_a_workers_error_is_raised_with_its_traceback():
     assert "1 / task" in caught.value.__notes__[0]
 
 
-def test_a_worker_killed_while_idle_costs_nothing():
+def test_a_worker_with_no_task_left_ends_at_once():
     def work(task):
         time.sleep(0.3 * task)
         return os.getpid()
 
     results = map_unordered(work, [0, 1], 2)
-    os.kill(next(results)[1], signal.SIGKILL)
+    assert not psutil.pid_exists(next(results)[1])
     assert [task for task, _ in results] == [1]
 
 

@@ -66,6 +66,10 @@ def map_unordered[Work, Result](
         processes[ours] = process
         return ours
 
+    def stop_worker(pipe: Any) -> None:
+        (process := processes.pop(pipe)).kill()
+        process.join()
+
     def hand_out() -> None:
         cores = hold_cores(min(workers, len(busy) + len(waiting)))
         idle = [pipe for pipe in processes if pipe not in busy]
@@ -75,7 +79,7 @@ def map_unordered[Work, Result](
             with suppress(ConnectionError):  # reading its answer will tell
                 pipe.send(busy[pipe])
         for pipe in idle:
-            processes[pipe].kill()  # its memory goes with its core
+            stop_worker(pipe)  # its memory goes with its core
 
     try:
         hand_out()
@@ -93,7 +97,6 @@ def map_unordered[Work, Result](
             hand_out()
             yield task, answer
     finally:
-        for process in processes.values():
-            process.kill()
-            process.join()
+        for pipe in list(processes):
+            stop_worker(pipe)
         hold_cores(1)
