@@ -189,6 +189,17 @@ def test_footers_and_unusable_cells_are_counted_and_named(here, capsys):
     assert len(here.csv("results/models/tree/submission.csv")) == 240
 
 
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_dashes_under_a_header_get_no_prediction(here, stagewise, name):
+    rows = table()
+    here.prepare(rows, rows)
+    here.run_steps("submit_tree")
+    underlined = pd.concat([pd.DataFrame("-", [0], rows.columns), rows])
+    (underlined.to_csv if name.endswith("csv") else underlined.to_excel)(name, index=False)
+    assert "the line of dashes" in stagewise("predict", name, "-o", "out.csv", "--model", "tree")
+    assert (here / "out.csv").read_bytes() == (here / "results/models/tree/submission.csv").read_bytes()
+
+
 def test_a_function_is_tracked_and_applied_at_prediction(here, stagewise):
     with_function(here, "rows.x1 - rows.x2").run_steps("submit_tree")
     stagewise("predict", "data/raw/test.csv", "-o", "out.csv", "--model", "tree")

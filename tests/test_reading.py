@@ -200,6 +200,17 @@ def test_a_last_row_that_only_looks_like_a_total_is_kept(read):
     assert read("name,x\nAnn Lee,1\nBob Ray,\n")["x"] == [1, None]
 
 
+@pytest.mark.parametrize("underline", ["--,----,-", "-,-,-", "==,==,==", "—,—,", " -- , -- , -- "])
+def test_dashes_under_the_header_are_no_row(read, underline):
+    rows = "1,Ann,-\n2,Bob,5\n"
+    assert read(f"id,name,x\n{underline}\n{rows}\n(2 rows affected)\n") == read(f"id,name,x\n{rows}")
+
+
+def test_a_first_row_of_minus_levels_is_kept(read):
+    assert read("a,b\n-,-\n+,-\n-,+\n") == {"a": ["-", "+", "-"], "b": ["-", "-", "+"]}
+    assert read("a\n-\nyes\nno\n") == {"a": ["-", "yes", "no"]}
+
+
 def test_pounds_in_windows_1252(read):
     assert read("x,y\n£575.08,a\n£12.50,b\n".encode("cp1252"))["x"] == [575.08, 12.5]
     assert read("x,y\nWrocław,1\nŁódź,2\n".encode("cp1250"))["x"] == ["Wrocław", "Łódź"]

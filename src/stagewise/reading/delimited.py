@@ -73,7 +73,7 @@ class Delimited(Source):
             self._quoting = last_quote < 0 or uses_quoting(quoted, self.separator, self.name)
             first = list(islice(self._records(self._lines()), FIRST_ROWS + (read.header_row or 0)))
         self.header = find_header([row for _, row in first], self.name, read.header_row, expected)
-        self._header_line = first[self.header.row][0]
+        self._header_line = first[self.header.last_row][0]
         last = [row for _, row in self._records(io.StringIO(end, newline=""))][-LAST_ROWS:]
         under = last[len(last) - count_footer(last, len(self.header.names)) :]
         # The last line of a value with line breaks may look like a note, but it ends in a quote.

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stagewise.core import limits
 from stagewise.core.errors import StagewiseError
@@ -22,6 +22,11 @@ class Header:
     names: list[str]
     unnamed: list[str]  # the names given to columns that have none
     doubtful: bool = False  # it may be a row of data
+    underlined: bool = False  # by a row of dashes, as database clients write
+
+    @property
+    def last_row(self) -> int:
+        return self.row + self.underlined
 
 
 def match_name(name: str, columns: Sequence[str]) -> str:
@@ -63,7 +68,15 @@ def find_header(rows: Rows, file: str, header_row: int | None = None, expected: 
     numbered = cells == [str(number) for number in range(len(cells))]
     if header_row is None and len(rows) > at + 1 and all(like_data) and not numbered:
         raise StagewiseError(f"{file}: {NO_HEADER}")
-    return name_columns(cells, file, row=at, doubtful=sum(like_data) > 0.4 * len(like_data))
+    header = name_columns(cells, file, row=at, doubtful=sum(like_data) > 0.4 * len(like_data))
+    return replace(header, underlined=len(rows) > at + 2 and _is_underline(rows[at + 1], rows[at + 2 :]))
+
+
+def _is_underline(row: Sequence[str], below: Rows) -> bool:
+    filled = {column: cell for column, cell in enumerate(row) if cell}
+    if len(filled) < 2 or any(cell.strip("-–—=") for cell in filled.values()):
+        return False
+    return not all(_like_data(cell, column, below) for column, cell in filled.items())  # "-" may be a level
 
 
 def _row_with_names(rows: Rows, first: int, expected: Sequence[str]) -> int:

@@ -31,6 +31,8 @@ class Source(ABC):
 
     def notes(self) -> Iterator[str]:
         """Yield what was left out or lost in reading so far."""
+        if self.header.underlined:
+            yield f"Left out the line of dashes under the header in {self.name}."
         for row in self.footer:
             yield f"Left out a line under the table in {self.name}: {' '.join(filter(None, row))[:80]!r}."
         for name, (count, example) in self.unusable.items():

@@ -25,7 +25,7 @@ class Workbook(InMemory):
         )
         header = find_header(first, str(path), read.header_row, expected)
         under = count_footer(last, len(header.names))
-        self._rows = [i for i in range(header.row + 1, len(cells) - under) if not is_blank(map(str, cells[i]))]
+        self._rows = [i for i in range(header.last_row + 1, len(cells) - under) if not is_blank(map(str, cells[i]))]
         columns = {name: column_of([cells[i][j] for i in self._rows]) for j, name in enumerate(header.names)}
         super().__init__(str(path), pa.table(columns))
         self.header = header
