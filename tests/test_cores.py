@@ -34,6 +34,20 @@ def most_at_once(spans):
     return max(sum(start <= moment < end for start, end in spans) for moment, _ in spans)
 
 
+def job_holding_one_of(path, cores):
+    """Return another process, once it holds a core. It keeps that until it is killed."""
+    holding = FORK.Event()
+
+    def hold():
+        with one_core_of(path, cores):
+            holding.set()
+            time.sleep(60)
+
+    (job := FORK.Process(target=hold)).start()
+    holding.wait()
+    return job
+
+
 @pytest.mark.parametrize("cores", [1, 2, 3])
 def test_jobs_together_use_every_core_and_no_more(tmp_path, cores):
     def job(tasks):
@@ -46,20 +60,14 @@ def test_jobs_together_use_every_core_and_no_more(tmp_path, cores):
 
 
 def test_a_search_takes_over_the_core_of_a_job_that_is_killed(tmp_path):
-    holding, both = FORK.Event(), FORK.Barrier(2, timeout=20)
-
-    def hold():
-        with one_core_of(tmp_path / "cores", 2):
-            holding.set()
-            time.sleep(60)
+    both = FORK.Barrier(2, timeout=20)
 
     def work(task):
         if task == 0:
             other.kill()
         return both.wait()  # which the first task passes only once the second has started beside it
 
-    (other := FORK.Process(target=hold)).start()
-    holding.wait()
+    other = job_holding_one_of(tmp_path / "cores", 2)
     with one_core_of(tmp_path / "cores", 2):
         assert hold_cores(2) == 1
         assert sorted(result for _, result in map_unordered(work, [0, 1], 2)) == [0, 1]
@@ -83,19 +91,11 @@ def test_a_core_is_given_back_when_no_task_is_left_for_it(tmp_path):
 
 
 def test_a_search_that_loses_a_core_and_wins_it_back_carries_on(tmp_path):
-    holding = FORK.Event()
-
-    def hold():
-        with one_core_of(tmp_path / "cores", 2):
-            holding.set()
-            time.sleep(60)
-
     with one_core_of(tmp_path / "cores", 2):
         results = map_unordered(abs, range(8), 2)
         done = [next(results)]
         hold_cores(1)
-        (other := FORK.Process(target=hold)).start()
-        holding.wait()
+        other = job_holding_one_of(tmp_path / "cores", 2)
         done.append(next(results))
         other.kill()
         other.join()
